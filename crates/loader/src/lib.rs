@@ -1,0 +1,1 @@
+//! Reads, validates and repacks Claude Code plugins.
