@@ -1,1 +1,32 @@
-//! Reads, validates and repacks Claude Code plugins.
+#![doc = include_str!("../README.md")]
+
+mod checks;
+mod components;
+mod context;
+mod files;
+mod limits;
+mod loader;
+mod manifest;
+mod plugin;
+#[cfg(feature = "render")]
+pub mod render;
+mod report;
+mod rule;
+mod source;
+mod syntax;
+mod variables;
+
+pub use components::{
+    Agent, Component, ComponentSummary, Components, Document, Executable, Handler, Hook, HookEntry, Inactive,
+    InactiveReason, Inventory, LspServer, McpBundle, McpServer, McpTransport, Module, Monitor, NodeInstall,
+    OutputStyle, Setting, Settings, Skill, Theme, Workflow,
+};
+pub use files::{File, Files, PathError};
+pub use limits::Limits;
+pub use loader::Loader;
+pub use manifest::{Author, Channel, Dependency, InvalidRange, MANIFEST_PATH, Manifest, UserOption, VersionRange};
+pub use plugin::{Origin, Plugin};
+pub use report::{Finding, LeftOut, LeftOutReason, Report, Severity};
+pub use rule::{Rule, UnknownRule};
+pub use source::ReadError;
+pub use variables::expand_plugin_root;

@@ -1,0 +1,143 @@
+//! What hooks, servers and monitors run, and would fail to run on a user's machine.
+
+use super::options::DeclaredOptions;
+use crate::{
+    Components, Handler, Manifest, McpTransport, Origin, Rule,
+    context::Context,
+    files::path,
+    report::Quoted,
+    variables::{self, PLUGIN_ROOT, SKILL_DIR},
+};
+
+/// How the client uses a piece of text.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Shell,
+    Program,
+    Argument,
+}
+
+pub(super) fn check(cx: &mut Context<'_>, manifest: &Manifest, components: &Components) {
+    let checker = Checker { installs_packages: components.node_install.is_some() };
+    let options = DeclaredOptions::of(manifest);
+    let skills = || components.skills.iter().chain(&components.commands);
+
+    for hook in components.hooks.iter().chain(skills().flat_map(|skill| &skill.hooks)) {
+        match &hook.handler {
+            Handler::Command { command, args: None, .. } => checker.shell(cx, &hook.origin, command),
+            Handler::Command { command, args: Some(args), .. } => {
+                checker.program(cx, &hook.origin, command, args);
+                let keys = args.iter().chain([command]).flat_map(|text| variables::user_config_keys(text));
+                for key in keys.filter(|key| !options.has(None, key)) {
+                    let message = format_args!("the option {} is not declared", Quoted(key));
+                    cx.report(Rule::UserConfigUnusable, &hook.origin, message, "declare it under `userConfig`");
+                }
+            }
+            _ => {}
+        }
+    }
+    for server in &components.mcp_servers {
+        match &server.transport {
+            McpTransport::Stdio { command, args, .. } => checker.program(cx, &server.origin, command, args),
+            McpTransport::Remote { headers_helper: Some(helper), .. } => checker.shell(cx, &server.origin, helper),
+            McpTransport::Remote { .. } => {}
+        }
+    }
+    for server in &components.lsp_servers {
+        checker.program(cx, &server.origin, &server.command, &server.args);
+    }
+    for monitor in &components.monitors {
+        checker.shell(cx, &monitor.origin, &monitor.command);
+    }
+    if let Some(status_line) = &components.settings.subagent_status_line {
+        checker.shell(cx, &status_line.origin, &status_line.value);
+    }
+
+    // Prose names files that need not exist, so there only an ignored one counts.
+    if cx.ignores_anything() {
+        let agents = components.agents.iter().map(|agent| (&agent.origin, &agent.document));
+        for (origin, document) in skills().map(|skill| (&skill.origin, &skill.document)).chain(agents) {
+            for path in checker.paths_in_prose(&document.body, path::parent(&origin.file)) {
+                cx.report_if_ignored(&path);
+            }
+        }
+    }
+}
+
+struct Checker {
+    installs_packages: bool,
+}
+
+impl Checker {
+    fn shell(&self, cx: &mut Context<'_>, origin: &Origin, command: &str) {
+        if let Some(variable) = variables::unquoted_path_variable(command) {
+            let message = format_args!("`${{{variable}}}` is not in quotes, so a space in the path splits the command");
+            cx.report(
+                Rule::VariableUnquoted,
+                origin,
+                message,
+                format_args!("write \"${{{variable}}}/…\" in double quotes"),
+            );
+        }
+        if let Some(key) = variables::user_config_keys(command).next() {
+            let message = format_args!("the client refuses to put the option {} into a shell command", Quoted(key));
+            let fix =
+                "in a hook, pass it in `args` or read $CLAUDE_PLUGIN_OPTION_<KEY>; elsewhere, read it from a file";
+            cx.report(Rule::UserConfigUnusable, origin, message, fix);
+        }
+        self.references(cx, origin, command, Use::Shell);
+    }
+
+    fn program(&self, cx: &mut Context<'_>, origin: &Origin, program: &str, args: &[String]) {
+        self.references(cx, origin, program, Use::Program);
+        args.iter().for_each(|arg| self.references(cx, origin, arg, Use::Argument));
+    }
+
+    fn references(&self, cx: &mut Context<'_>, origin: &Origin, text: &str, used_as: Use) {
+        for reference in variables::references(text, PLUGIN_ROOT) {
+            if reference.is_pattern() || self.is_installed(reference.word()) || !cx.spend(&origin.file, reference.len())
+            {
+                continue;
+            }
+            let files = cx.files;
+            let shown = Quoted(reference.word());
+            match reference.readings("").find(|path| files.get(path).is_some() || files.has_folder(path)) {
+                Some(path) => {
+                    let is_run = reference.leads && used_as != Use::Argument;
+                    if is_run && files.get(&path).is_some_and(|file| !file.is_executable()) {
+                        let message = format_args!("{shown} is run directly, but is not executable");
+                        cx.report(Rule::ReferenceNotExecutable, origin, message, "start it with a `#!` line");
+                    }
+                }
+                None if reference.readings("").any(|path| cx.report_if_ignored(&path)) => {}
+                None => {
+                    let fix =
+                        "add the file or correct the path; keep what is made at run time in ${CLAUDE_PLUGIN_DATA}";
+                    cx.report(Rule::ReferenceMissing, origin, format_args!("{shown} is not in the plugin"), fix);
+                }
+            }
+        }
+        if used_as != Use::Argument
+            && let Some(relative) = text.split(' ').next().and_then(|program| program.strip_prefix("./"))
+            && cx.files.get(relative).is_some()
+        {
+            let message = format_args!("{} is looked for in the user's project, not in the plugin", Quoted(relative));
+            cx.report(Rule::ReferenceMissing, origin, message, "put `${CLAUDE_PLUGIN_ROOT}/` in place of `./`");
+        }
+    }
+
+    /// Paths after a variable, and the targets of Markdown links.
+    fn paths_in_prose(&self, body: &str, folder: &str) -> Vec<String> {
+        let mut paths = Vec::new();
+        for (variable, base) in [(PLUGIN_ROOT, ""), (SKILL_DIR, folder)] {
+            variables::references(body, variable).for_each(|reference| paths.extend(reference.readings(base)));
+        }
+        paths.extend(body.split("](").skip(1).filter_map(|link| path::resolve(folder, link.split([')', '#']).next()?)));
+        paths.retain(|path| !self.is_installed(path));
+        paths
+    }
+
+    fn is_installed(&self, path: &str) -> bool {
+        self.installs_packages && path.split('/').next() == Some("node_modules")
+    }
+}

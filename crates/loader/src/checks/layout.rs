@@ -1,0 +1,101 @@
+//! Whether the files are one plugin, with its parts where the client looks for them.
+
+use std::collections::HashSet;
+
+use crate::{
+    Components, InactiveReason, MANIFEST_PATH, Rule,
+    context::Context,
+    files::path,
+    manifest::{MARKETPLACE_PATH, marketplace},
+    report::{Place, Quoted},
+};
+
+/// What makes a folder without a manifest a plugin, for the client.
+pub(crate) const CONTENT: [&str; 11] = [
+    "skills",
+    "commands",
+    "agents",
+    "hooks",
+    "themes",
+    "output-styles",
+    "monitors",
+    "workflows",
+    "SKILL.md",
+    ".mcp.json",
+    ".lsp.json",
+];
+
+/// Files that are often put in the wrong place, and the right one.
+const MISPLACED: [(&str, &str); 8] = [
+    ("plugin.json", MANIFEST_PATH),
+    ("claude-plugin/plugin.json", MANIFEST_PATH),
+    (".claude/plugin.json", MANIFEST_PATH),
+    ("hooks.json", "hooks/hooks.json"),
+    (".claude-plugin/hooks.json", "hooks/hooks.json"),
+    ("mcp.json", ".mcp.json"),
+    ("lsp.json", ".lsp.json"),
+    ("monitors.json", "monitors/monitors.json"),
+];
+
+pub(crate) fn is_default_folder(name: &str) -> bool {
+    name == ".claude-plugin" || name == "bin" || CONTENT.contains(&name)
+}
+
+/// Reports files that are no plugin, or more than one.
+pub(crate) fn holds_plugin(cx: &mut Context<'_>) -> bool {
+    if cx.file(MANIFEST_PATH).is_some() {
+        return true;
+    }
+    let files = cx.files;
+    let has_content = CONTENT.iter().any(|name| files.get(name).is_some() || files.has_folder(name));
+    if files.get(MARKETPLACE_PATH).is_some() && (!has_content || marketplace::lists_other_plugins(cx)) {
+        let fix = "give the folder of one of its plugins, or bring them all in with `plugdepot import`";
+        cx.report(Rule::IsMarketplace, MARKETPLACE_PATH, "this is a whole marketplace, not one plugin", fix);
+        return false;
+    }
+    if has_content {
+        return true;
+    }
+    let mut inner = files.iter().filter_map(|(file, _)| file.strip_suffix(MANIFEST_PATH)?.strip_suffix('/'));
+    let (message, fix) = match (inner.next(), inner.count()) {
+        (Some(folder), 0) => {
+            (format!("the plugin is in {}, not at the top", Quoted(folder)), "give only that folder".into())
+        }
+        (Some(folder), others) => {
+            (format!("there are {} plugins here, such as {}", others + 1, Quoted(folder)), "give one at a time".into())
+        }
+        (None, _) => (
+            "there is no plugin here: no manifest, and no skills, commands, agents, hooks or servers".to_owned(),
+            format!("put the manifest at {MANIFEST_PATH}, and a skill at skills/<name>/SKILL.md"),
+        ),
+    };
+    cx.report(Rule::NoPlugin, Place::WHOLE, message, fix);
+    false
+}
+
+pub(crate) fn report_context_files(cx: &mut Context<'_>) {
+    for file in ["CLAUDE.md", "CLAUDE.local.md"].into_iter().filter(|file| cx.files.get(file).is_some()) {
+        let message = format_args!("the client does not load {file} from a plugin");
+        cx.report(Rule::ContextFileUnused, file, message, "put instructions for users in a skill, or ignore the file");
+        cx.set_aside(InactiveReason::Ignored, "context file", file, 1);
+    }
+}
+
+pub(super) fn report_misplaced(cx: &mut Context<'_>, components: &Components) {
+    let files = cx.files;
+    let loaded: HashSet<_> = components.iter().map(|component| component.origin().file.as_str()).collect();
+    let known = MISPLACED.into_iter().filter(|(wrong, right)| files.get(wrong).is_some() && files.get(right).is_none());
+    let in_manifest_folder = files.under(".claude-plugin").filter_map(|(file, _)| {
+        let inner = path::relative(".claude-plugin", file)?;
+        let top = inner.split('/').next()?;
+        let is_component = !inner.contains('/') || inner.ends_with(".md") || inner.ends_with(".json") || top == "bin";
+        ((is_default_folder(top) || top == "settings.json") && is_component).then_some((file, inner))
+    });
+    for (wrong, right) in known.chain(in_manifest_folder) {
+        let is_material = path::folders(wrong).any(|folder| loaded.contains(path::join(folder, "SKILL.md").as_str()));
+        if !loaded.contains(wrong) && !is_material {
+            let message = format_args!("the client does not look for {} there", Quoted(wrong));
+            cx.report(Rule::Misplaced, wrong, message, format_args!("move it to {}", Quoted(right)));
+        }
+    }
+}

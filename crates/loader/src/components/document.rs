@@ -1,0 +1,226 @@
+//! A Markdown file with frontmatter, which is what skills, commands, agents and output styles are.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    InactiveReason, Rule,
+    context::Context,
+    files::path,
+    syntax::{
+        Budget, Node, Shape, SyntaxError,
+        frontmatter::{self, Block},
+        json, optional,
+    },
+};
+
+/// The client drops a larger file.
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Document {
+    /// Empty if there is none, or if the client cannot read it.
+    pub frontmatter: serde_json::Map<String, serde_json::Value>,
+    /// The line of each key of the frontmatter.
+    pub key_lines: BTreeMap<String, u32>,
+    pub body: String,
+    /// The line of the file on which the body starts.
+    pub body_line: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Skill,
+    Agent,
+    OutputStyle,
+}
+
+pub(super) struct Parsed {
+    pub fields: Node,
+    pub body: String,
+    pub body_line: u32,
+}
+
+impl Parsed {
+    /// A field as text, unless it is empty.
+    pub(super) fn text(&self, key: &str) -> Option<String> {
+        self.fields.get(key)?.to_text().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+    }
+
+    /// The client also takes the string "true".
+    pub(super) fn is_true(&self, key: &str) -> bool {
+        self.text(key).is_some_and(|text| text == "true")
+    }
+
+    /// The `description`, or else the start of the body's first line, as the client has it.
+    pub(super) fn description(&self) -> Option<String> {
+        self.text("description").or_else(|| {
+            let line =
+                self.body.lines().map(|line| line.trim_start_matches('#').trim()).find(|line| !line.is_empty())?;
+            Some(line.chars().take(100).collect())
+        })
+    }
+
+    pub(super) fn into_document(self) -> Document {
+        Document {
+            frontmatter: self.fields.to_json_map(),
+            key_lines: self.fields.entries().map(|(key, node)| (key.to_owned(), node.line)).collect(),
+            body: self.body,
+            body_line: self.body_line,
+        }
+    }
+}
+
+const DESCRIPTION: Shape =
+    Shape::That(|node| !node.is_list() && !node.is_map(), "text; quote one that starts with `[` or `{`");
+const NAME: Shape = Shape::That(|node| node.is_null() || node.as_str().is_some(), "a string; quote a number");
+const TOOLS: Shape = Shape::That(
+    |node| node.is_null() || node.one_or_many().iter().all(|tool| tool.as_str().is_some()),
+    "a string or a list of strings",
+);
+const SHELL: Shape = Shape::That(
+    |node| {
+        node.is_null()
+            || node.as_str().is_some_and(|shell| matches!(&*shell.trim().to_lowercase(), "" | "bash" | "powershell"))
+    },
+    "`bash` or `powershell`",
+);
+const COMMON_FIELDS: Shape =
+    Shape::Open(&[optional("description", DESCRIPTION), optional("name", NAME), optional("allowed-tools", TOOLS)]);
+const SKILL_FIELDS: Shape = Shape::Open(&[optional("shell", SHELL)]);
+const SKILL_EXTRAS: Shape =
+    Shape::Open(&[optional("metadata", Shape::That(|node| node.is_null() || node.is_map(), "a map"))]);
+
+pub(super) fn is_markdown(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("md"))
+}
+
+/// What the client's validator takes the file for. It reads the default folders, loaded or not, and nothing else.
+fn validated_as(path: &str) -> Option<Kind> {
+    match path.split_once('/')? {
+        ("skills", inner) if inner.split_once('/')?.1 == "SKILL.md" => Some(Kind::Skill),
+        ("commands", inner) if is_markdown(inner) => Some(Kind::Skill),
+        ("agents", inner) if is_markdown(inner) => Some(Kind::Agent),
+        _ => None,
+    }
+}
+
+/// Checks the files that the client's validator reads although nothing loads them.
+pub(super) fn check_unloaded(cx: &mut Context<'_>) {
+    for (path, _) in cx.files.iter() {
+        if let Some(kind) = validated_as(path).filter(|_| !cx.documents.contains(path)) {
+            read(cx, path, kind);
+        }
+    }
+}
+
+pub(super) fn read(cx: &mut Context<'_>, path: &str, kind: Kind) -> Option<Parsed> {
+    let bytes = cx.files.get(path)?.bytes();
+    let is_first_reading = cx.documents.insert(path.to_owned());
+    if bytes.len() > MAX_BYTES {
+        let message = format_args!("the client drops {}, as it is larger than 1 MiB", path::name(path));
+        cx.report(Rule::ComponentDropped, path, message, "move the bulk into files that it refers to");
+        cx.set_aside(InactiveReason::Ignored, "file over 1 MiB", path, 1);
+        return None;
+    }
+    // The limits count a file once, but a manifest can name it any number of times.
+    if !is_first_reading && !cx.spend(path, bytes.len()) {
+        return None;
+    }
+    Some(parse(cx, path, &json::decode(bytes), kind))
+}
+
+fn parse(cx: &mut Context<'_>, path: &str, text: &str, kind: Kind) -> Parsed {
+    let split = frontmatter::split(text);
+    let fields = match &split.block {
+        Some(block) => fields(cx, path, block, kind),
+        None => {
+            let (message, fix) = if text.starts_with("---") {
+                ("the frontmatter is not closed, so it is read as text", "end it with a line of `---`")
+            } else if text.trim_start().starts_with("---") {
+                ("the frontmatter is not on the first line, so it is read as text", "remove what comes before `---`")
+            } else if text.contains('\0') {
+                ("the file is not UTF-8 text, so its frontmatter is not read", "save it as UTF-8")
+            } else {
+                ("there is no frontmatter", "start the file with `---`, a line `description: …`, and `---`")
+            };
+            cx.report(Rule::FrontmatterMissing, (path, 1), message, fix);
+            None
+        }
+    };
+    Parsed { fields: fields.unwrap_or_default(), body: split.body.to_owned(), body_line: split.body_line }
+}
+
+fn fields(cx: &mut Context<'_>, path: &str, block: &Block<'_>, kind: Kind) -> Option<Node> {
+    let rule = if validated_as(path).is_some() { Rule::FrontmatterInvalid } else { Rule::FrontmatterDropped };
+    if let Some(line) = block.cut_short_at() {
+        let message = "the client ends the frontmatter at the `---` inside this line";
+        cx.report(Rule::FrontmatterTextLost, (path, line), message, "reword it without three hyphens in a row");
+    }
+    let fields = match block.parse(&mut cx.budget) {
+        Ok(fields) if fields.is_map() || fields.is_null() => fields,
+        Ok(other) => {
+            let message = format_args!("the frontmatter is {}, so the client drops it", other.kind());
+            cx.report(rule, (path, other.line), message, "write it as lines of `key: value`");
+            return None;
+        }
+        Err(SyntaxError::Invalid { line, cause }) => {
+            let message = format_args!("the frontmatter is not YAML, so the client drops all of it: {cause}");
+            let fix = "put the value in quotes, or write `key: |` and indent every line of the value below it";
+            cx.report(rule, (path, line), message, fix);
+            return None;
+        }
+        Err(SyntaxError::TooLarge) => {
+            cx.report_too_large(path);
+            return None;
+        }
+    };
+
+    if fields.is_map() {
+        cx.conforms(rule, path, "", &fields, &COMMON_FIELDS);
+        if kind == Kind::Skill {
+            cx.conforms(rule, path, "", &fields, &SKILL_FIELDS);
+            cx.conforms(Rule::FrontmatterDropped, path, "", &fields, &SKILL_EXTRAS);
+        }
+    }
+    match fields.get("description") {
+        Some(description) => check_lost_text(cx, path, block, description),
+        None if kind == Kind::OutputStyle => {}
+        None => {
+            let fix = "add `description:` and say what it does and when to use it";
+            cx.report(Rule::DescriptionMissing, (path, 1), "the frontmatter has no description", fix);
+        }
+    }
+    Some(fields)
+}
+
+fn check_lost_text(cx: &mut Context<'_>, path: &str, block: &Block<'_>, description: &Node) {
+    let Some(written) = block.written_value(description.line).map(str::trim_end) else { return };
+    if description.as_str().is_some_and(|read| read.starts_with(written)) || written.starts_with(['"', '\'', '|', '>'])
+    {
+        return;
+    }
+    let message = if written.starts_with(['!', '&']) {
+        "YAML takes the first word of the description for a tag or an anchor, and drops it"
+    } else if written.starts_with('#') || written.contains(" #") {
+        "YAML takes the description from `#` on for a comment, and drops it"
+    } else {
+        return;
+    };
+    cx.report(Rule::FrontmatterTextLost, (path, description.line), message, "put the description in quotes");
+}
+
+/// Splits rules such as `Read, Bash(git add:*) Grep` at commas and spaces outside parentheses.
+pub(super) fn tool_rules(cx: &mut Context<'_>, file: &str, lists: &[String]) -> Vec<String> {
+    let rules = lists.iter().flat_map(|list| {
+        let mut depth = 0_usize;
+        list.split(move |c: char| {
+            match c {
+                '(' => depth += 1,
+                ')' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            depth == 0 && (c == ',' || c.is_whitespace())
+        })
+    });
+    rules.filter(|rule| !rule.is_empty()).take_while(|_| cx.spend(file, Budget::PER_VALUE)).map(str::to_owned).collect()
+}

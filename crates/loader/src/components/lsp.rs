@@ -1,0 +1,96 @@
+//! Language servers: `.lsp.json`, and the files and maps that the manifest adds.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::{
+    InactiveReason, MANIFEST_PATH, Origin, Rule,
+    context::{Bom, Context},
+    manifest::paths::{self, Target},
+    report::Quoted,
+    syntax::{Node, Shape, optional, required},
+};
+
+const DEFAULT_FILE: &str = ".lsp.json";
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct LspServer {
+    pub name: String,
+    pub command: String,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub extension_to_language: BTreeMap<String, String>,
+    pub origin: Origin,
+    pub raw: serde_json::Value,
+}
+
+const COMMAND: Shape = Shape::TextThat(
+    |command| !command.is_empty() && (command.starts_with('/') || !command.contains(' ')),
+    "a program without spaces, with its arguments in `args`",
+);
+const EXTENSIONS: Shape = Shape::That(
+    |map| {
+        let is_sound = |(extension, language): (&str, &Node)| {
+            extension.len() > 1 && extension.starts_with('.') && language.as_str().is_some_and(|name| !name.is_empty())
+        };
+        map.entries().next().is_some() && map.entries().all(is_sound)
+    },
+    r#"an object such as {".go": "go"}"#,
+);
+const SERVERS: Shape = Shape::Map(&Shape::Closed(&[
+    required("command", COMMAND),
+    required("extensionToLanguage", EXTENSIONS),
+    optional("args", Shape::List(&Shape::FILLED)),
+    optional("transport", Shape::Word(&["stdio", "socket"])),
+    optional("env", Shape::TEXT_MAP),
+    optional("initializationOptions", Shape::Any),
+    optional("settings", Shape::Any),
+    optional("workspaceFolder", Shape::Text),
+    optional("startupTimeout", Shape::POSITIVE_INTEGER),
+    optional("shutdownTimeout", Shape::POSITIVE_INTEGER),
+    optional("restartOnCrash", Shape::Bool),
+    optional("maxRestarts", Shape::NumberThat(|n| n >= 0.0 && n.fract() == 0.0, "a whole number")),
+    optional("diagnostics", Shape::Bool),
+]));
+
+pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> Vec<LspServer> {
+    let mut servers = read_file(cx, DEFAULT_FILE);
+    let mut files = HashSet::from([DEFAULT_FILE.to_owned()]);
+    for item in declared.get("lspServers").into_iter().flat_map(Node::one_or_many) {
+        if item.is_map() {
+            servers.extend(read_map(cx, Rule::ManifestInvalid, MANIFEST_PATH, "lspServers", item));
+        } else if let Some(file) = paths::resolve(cx, "lspServers", item, Target::FileEnding(&[".json"]))
+            && files.insert(file.clone())
+        {
+            servers.extend(read_file(cx, &file));
+        }
+    }
+    let mut names = HashSet::new();
+    for server in servers.iter().filter(|server| !names.insert(&server.name)) {
+        let message = format_args!("this replaces an earlier LSP server named {}", Quoted(&server.name));
+        cx.report(Rule::NameClash, &server.origin, message, "rename or remove one of them");
+    }
+    servers
+}
+
+fn read_file(cx: &mut Context<'_>, file: &str) -> Vec<LspServer> {
+    let root = cx.json(file, Bom::Allowed, Rule::ComponentDropped);
+    root.map(|root| read_map(cx, Rule::ComponentDropped, file, "", &root)).unwrap_or_default()
+}
+
+/// One bad server takes the others in its map with it.
+fn read_map(cx: &mut Context<'_>, rule: Rule, file: &str, label: &str, map: &Node) -> Vec<LspServer> {
+    if !cx.conforms(rule, file, label, map, &SERVERS) {
+        cx.set_aside(InactiveReason::Ignored, "LSP servers, of which one is malformed", file, map.line);
+        return Vec::new();
+    }
+    let server = |(name, node): (&str, &Node)| LspServer {
+        name: name.to_owned(),
+        command: node.string("command").unwrap_or_default(),
+        args: node.strings("args"),
+        env: node.string_map("env"),
+        extension_to_language: node.string_map("extensionToLanguage"),
+        origin: Origin::new(file, node.line),
+        raw: node.to_json(),
+    };
+    map.entries().map(server).collect()
+}

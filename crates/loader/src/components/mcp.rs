@@ -1,0 +1,103 @@
+//! Finds MCP servers: `.mcp.json`, and the files, bundles and maps that the manifest adds.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{McpServer, mcp_server};
+use crate::{
+    MANIFEST_PATH, Manifest, Origin, Rule,
+    checks::options::DeclaredOptions,
+    context::{Bom, Context},
+    manifest::paths::{self, Target},
+    report::Quoted,
+    syntax::{Node, Shape},
+};
+
+const DEFAULT_FILE: &str = ".mcp.json";
+
+/// A packed server, which the client unpacks or downloads, and then starts.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct McpBundle {
+    /// The path or URL, as written.
+    pub source: String,
+    /// The file in the plugin. `None` for a URL.
+    pub path: Option<String>,
+    pub origin: Origin,
+}
+
+pub(super) fn read(cx: &mut Context<'_>, declared: &Node, manifest: &Manifest) -> (Vec<McpServer>, Vec<McpBundle>) {
+    let options = &DeclaredOptions::of(manifest);
+    let mut servers = read_file(cx, DEFAULT_FILE, options);
+    let mut bundles = Vec::new();
+    let mut files = HashSet::from([DEFAULT_FILE.to_owned()]);
+    for item in declared.get("mcpServers").into_iter().flat_map(Node::one_or_many) {
+        let source = item.as_str().unwrap_or_default();
+        let bundle =
+            |path| McpBundle { source: source.to_owned(), path, origin: Origin::new(MANIFEST_PATH, item.line) };
+        if item.is_map() {
+            servers.extend(read_map(cx, MANIFEST_PATH, item, options));
+        } else if is_bundle(source) && url::Url::parse(source).is_ok() {
+            bundles.push(bundle(None));
+        } else if let Some(file) =
+            paths::resolve(cx, "mcpServers", item, Target::FileEnding(&[".json", ".mcpb", ".dxt"]))
+            && files.insert(file.clone())
+        {
+            if is_bundle(source) {
+                check_bundle(cx, &file);
+                bundles.push(bundle(Some(file)));
+            } else {
+                servers.extend(read_file(cx, &file, options));
+            }
+        }
+    }
+    mark_shadowed(cx, &mut servers);
+    (servers, bundles)
+}
+
+fn is_bundle(source: &str) -> bool {
+    source.ends_with(".mcpb") || source.ends_with(".dxt")
+}
+
+fn check_bundle(cx: &mut Context<'_>, file: &str) {
+    let archive = cx.files.get(file).and_then(|file| rawzip::ZipArchive::from_slice(file.bytes()).ok());
+    let has_manifest = archive.is_some_and(|archive| {
+        archive.entries().map_while(Result::ok).any(|entry| entry.file_path().as_bytes() == b"manifest.json")
+    });
+    if !has_manifest {
+        let message = "this bundle is not a zip with a manifest.json, so the client drops it";
+        cx.report(Rule::ComponentDropped, file, message, "build it again with `mcpb pack`");
+    }
+}
+
+fn read_file(cx: &mut Context<'_>, file: &str, options: &DeclaredOptions<'_>) -> Vec<McpServer> {
+    let Some(root) = cx.json(file, Bom::Refused, Rule::JsonInvalid) else { return Vec::new() };
+    let (label, servers) = root.get("mcpServers").map_or(("", &root), |servers| ("mcpServers", servers));
+    if !servers.is_list() || !servers.items().is_empty() {
+        cx.conforms(Rule::McpInvalid, file, label, servers, &Shape::OBJECT);
+    }
+    read_map(cx, file, servers, options)
+}
+
+fn read_map(cx: &mut Context<'_>, file: &str, servers: &Node, options: &DeclaredOptions<'_>) -> Vec<McpServer> {
+    servers.entries().filter_map(|(name, node)| mcp_server::read(cx, file, name, node, options)).collect()
+}
+
+/// Of two servers with one name the client starts the later, and of two with the same settings the earlier.
+fn mark_shadowed(cx: &mut Context<'_>, servers: &mut [McpServer]) {
+    let mut names = HashSet::new();
+    for server in servers.iter_mut().rev() {
+        if !names.insert(server.name.clone()) {
+            server.shadowed = true;
+            let message = format_args!("a later MCP server named {} replaces this one", Quoted(&server.name));
+            cx.report(Rule::NameClash, &server.origin, message, "rename or remove one of them");
+        }
+    }
+    let mut first_names = HashMap::new();
+    for server in servers.iter().filter(|server| !server.shadowed) {
+        let first = *first_names.entry(&server.transport).or_insert(&server.name);
+        if *first != server.name {
+            let message =
+                format_args!("the client drops {}, as it is the same as {}", Quoted(&server.name), Quoted(first));
+            cx.report(Rule::ComponentDropped, &server.origin, message, "remove one of them");
+        }
+    }
+}

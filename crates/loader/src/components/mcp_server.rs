@@ -1,0 +1,165 @@
+//! The settings of one MCP server.
+
+use std::collections::BTreeMap;
+
+use url::{Host, Url};
+
+use crate::{
+    Origin, Rule,
+    checks::options::DeclaredOptions,
+    context::Context,
+    report::Quoted,
+    syntax::{Node, Shape, optional, required},
+    variables::user_config_keys,
+};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct McpServer {
+    pub name: String,
+    pub transport: McpTransport,
+    /// Whether a later server of the same name is started in its place.
+    pub shadowed: bool,
+    pub origin: Origin,
+    /// The server's object, unknown keys included.
+    pub raw: serde_json::Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum McpTransport {
+    Stdio {
+        command: String,
+        args: Vec<String>,
+        env: BTreeMap<String, String>,
+    },
+    Remote {
+        /// `http`, `streamable-http`, `sse` or `ws`.
+        kind: String,
+        url: String,
+        headers: BTreeMap<String, String>,
+        /// A shell command that is run on each connection.
+        headers_helper: Option<String>,
+    },
+}
+
+const ANY_SERVER: Shape =
+    Shape::Open(&[optional("type", Shape::Word(&["stdio", "http", "streamable-http", "sse", "ws"]))]);
+const STDIO: Shape = Shape::Open(&[
+    required("command", Shape::FILLED),
+    optional("args", Shape::TEXTS),
+    optional("env", Shape::TEXT_MAP),
+]);
+const REMOTE: Shape = Shape::Open(&[
+    required("url", Shape::Text),
+    optional("headers", Shape::TEXT_MAP),
+    optional("headersHelper", Shape::Text),
+    optional("oauth", OAUTH),
+]);
+const OAUTH: Shape =
+    Shape::Open(&[optional("clientId", Shape::Text), optional("callbackPort", Shape::POSITIVE_INTEGER)]);
+
+pub(super) fn read(
+    cx: &mut Context<'_>,
+    file: &str,
+    name: &str,
+    node: &Node,
+    options: &DeclaredOptions<'_>,
+) -> Option<McpServer> {
+    if let Some((problem, fix)) = common_mistake(name, node) {
+        cx.report(Rule::McpInvalid, (file, node.line), format_args!("{} {problem}", Quoted(name)), fix);
+        return None;
+    }
+    let kind = node.str("type").unwrap_or("stdio");
+    let shape = if kind == "stdio" { &STDIO } else { &REMOTE };
+    let is_valid = [&ANY_SERVER, shape].into_iter().all(|shape| cx.conforms(Rule::McpInvalid, file, name, node, shape));
+    if !is_valid || !cx.spend(file, file.len()) {
+        return None;
+    }
+    check_options(cx, file, name, node, options);
+    let transport = if kind == "stdio" {
+        McpTransport::Stdio {
+            command: node.string("command")?,
+            args: node.strings("args"),
+            env: node.string_map("env"),
+        }
+    } else {
+        check_url(cx, file, name, node.get("url")?);
+        check_headers(cx, file, node);
+        McpTransport::Remote {
+            kind: kind.to_owned(),
+            url: node.string("url")?,
+            headers: node.string_map("headers"),
+            headers_helper: node.string("headersHelper"),
+        }
+    };
+    let origin = Origin::new(file, node.line);
+    Some(McpServer { name: name.to_owned(), transport, shadowed: false, origin, raw: node.to_json() })
+}
+
+/// Mistakes for which "has no `command`" would point the wrong way.
+fn common_mistake(name: &str, node: &Node) -> Option<(&'static str, &'static str)> {
+    if node.get("type").is_some() || node.get("command").is_some() {
+        None
+    } else if node.get("url").is_some() {
+        Some(("has a `url` but no `type`, so it is read as a local server", "add `\"type\": \"http\"`"))
+    } else if matches!(name, "servers" | "mcpServers" | "$schema") {
+        let fix = "in a file, put the servers under `mcpServers`; in the manifest, list them with no wrapper";
+        Some(("is read as the name of a server", fix))
+    } else {
+        None
+    }
+}
+
+fn check_options(cx: &mut Context<'_>, file: &str, name: &str, server: &Node, options: &DeclaredOptions<'_>) {
+    let fields = ["command", "args", "env", "url", "headers"].into_iter().filter_map(|key| server.get(key));
+    for value in fields.flat_map(|field| field.one_or_many().iter().chain(field.entries().map(|(_, value)| value))) {
+        for key in user_config_keys(value.as_str().unwrap_or_default()).filter(|key| !options.has(Some(name), key)) {
+            let message = format_args!("{} uses the option {}, which is not declared", Quoted(name), Quoted(key));
+            cx.report(
+                Rule::UserConfigUndeclared,
+                (file, value.line),
+                message,
+                "declare it under `userConfig` in the manifest",
+            );
+        }
+    }
+}
+
+fn check_url(cx: &mut Context<'_>, file: &str, name: &str, node: &Node) {
+    let text = node.as_str().unwrap_or_default();
+    match Url::parse(text) {
+        Ok(url) if matches!(url.scheme(), "http" | "ws") && !may_be_loopback(&url) => {
+            let message = format_args!("{} is reached without TLS, so its headers travel in the clear", Quoted(name));
+            cx.report(Rule::McpInsecureUrl, (file, node.line), message, "use https:// or wss://");
+        }
+        Err(error) if !text.is_empty() && !text.contains("${") => {
+            let message = format_args!("the `url` of {} is not an absolute URL: {error}", Quoted(name));
+            cx.report(Rule::McpInvalid, (file, node.line), message, "write it as https://host/path");
+        }
+        _ => {}
+    }
+}
+
+fn may_be_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(host)) => host == "localhost" || host.ends_with(".localhost") || host.contains("${"),
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+fn check_headers(cx: &mut Context<'_>, file: &str, server: &Node) {
+    const NAMES: [&str; 6] = ["auth", "key", "token", "secret", "password", "cookie"];
+    const PREFIXES: [&str; 6] = ["Bearer ", "Basic ", "sk-", "ghp_", "github_pat_", "xox"];
+    for (header, node) in server.get("headers").into_iter().flat_map(Node::entries) {
+        let (lower, value) = (header.to_ascii_lowercase(), node.as_str().unwrap_or_default());
+        let carries_secret =
+            NAMES.iter().any(|name| lower.contains(name)) || PREFIXES.iter().any(|prefix| value.starts_with(prefix));
+        if carries_secret && value.len() >= 8 && !value.contains("${") {
+            let message =
+                format_args!("the header {} looks like a credential, which every user can read", Quoted(header));
+            let fix = "use `${user_config.KEY}` with a sensitive option, or an environment variable as `${NAME}`";
+            cx.report(Rule::McpLiteralSecret, (file, node.line), message, fix);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Finds skills: `skills/<name>/SKILL.md`, the folders that the manifest adds, or one `SKILL.md` at the root.
+
+use std::collections::HashSet;
+
+use super::{
+    Skill,
+    document::{self, Kind},
+    keep_first,
+    skill::identifier,
+};
+use crate::{
+    Origin, Rule,
+    context::Context,
+    files::path,
+    manifest::paths::{self, Target},
+    syntax::Node,
+};
+
+const FOLDER: &str = "skills";
+const FILE: &str = "SKILL.md";
+
+pub(super) fn read(cx: &mut Context<'_>, declared: &Node, root_name: &str) -> Vec<Skill> {
+    let mut finder = Finder { root_name, skills: Vec::new(), files: HashSet::new() };
+    finder.search(cx, FOLDER);
+    match declared.get("skills") {
+        Some(node) => {
+            for (folder, line) in paths::resolve_all(cx, "skills", node, Target::Folder) {
+                if !finder.search(cx, &folder) {
+                    paths::report_unused(cx, "skills", &folder, line);
+                }
+            }
+        }
+        None if !cx.files.has_folder(FOLDER) && cx.file(FILE).is_some() => drop(finder.search(cx, "")),
+        None => {}
+    }
+    keep_first(cx, "skill", &mut finder.skills, |skill| (&skill.name, &skill.origin));
+    report_unreached(cx, &finder.files);
+    finder.skills
+}
+
+struct Finder<'a> {
+    root_name: &'a str,
+    skills: Vec<Skill>,
+    files: HashSet<String>,
+}
+
+impl Finder<'_> {
+    /// Loads a folder that is a skill, or else the skills in it. False if there are none.
+    fn search(&mut self, cx: &mut Context<'_>, folder: &str) -> bool {
+        let own = path::join(folder, FILE);
+        if cx.file(&own).is_some() {
+            self.load(cx, &own, true);
+            return true;
+        }
+        let files = cx.find(folder, 2, |inner| path::name(inner) == FILE);
+        files.iter().for_each(|file| self.load(cx, file, false));
+        !files.is_empty()
+    }
+
+    fn load(&mut self, cx: &mut Context<'_>, file: &str, names_itself: bool) {
+        if !self.files.insert(file.to_owned()) {
+            return;
+        }
+        let Some(parsed) = document::read(cx, file, Kind::Skill) else { return };
+        let name = parsed.text("name").filter(|_| names_itself).unwrap_or_else(|| {
+            if file != FILE {
+                return path::name(path::parent(file)).to_owned();
+            }
+            let message = "this skill has no `name`, so once installed it is named after the version's folder";
+            cx.report(Rule::SkillUnnamed, (file, 1), message, "add `name:` to the frontmatter");
+            self.root_name.to_owned()
+        });
+        self.skills.push(Skill::new(cx, identifier(&name), Origin::new(file, 1), parsed));
+    }
+}
+
+/// Reports files that look like skills, but that no search reached.
+fn report_unreached(cx: &mut Context<'_>, reached: &HashSet<String>) {
+    let in_a_skill = |file: &str| path::folders(file).skip(1).any(|folder| reached.contains(&path::join(folder, FILE)));
+    let root = cx.files.get(FILE).map(|_| FILE);
+    for file in cx.files.under(FOLDER).map(|(file, _)| file).chain(root).filter(|file| !reached.contains(*file)) {
+        let (name, depth) = (path::name(file), path::folders(file).count());
+        let is_loose = depth == 1 && document::is_markdown(name) && !name.eq_ignore_ascii_case("README.md");
+        let (problem, fix) = match name {
+            FILE if depth == 0 => {
+                ("the plugin has other skills", "move it to skills/<name>/, or add \".\" to `skills`")
+            }
+            FILE if reached.contains("skills/SKILL.md") => {
+                ("skills/SKILL.md hides it", "move that file to skills/<name>/")
+            }
+            FILE if in_a_skill(file) => {
+                ("it lies inside another skill", "move it to skills/<name>/, or list its folder in `skills`")
+            }
+            FILE => ("it lies too deep", "move it to skills/<name>/, or list its folder in `skills`"),
+            _ if in_a_skill(file) || reached.contains("skills/SKILL.md") => continue,
+            _ if name.eq_ignore_ascii_case(FILE) => ("its name is not in capitals", "rename it to SKILL.md"),
+            _ if is_loose => ("it has no folder of its own", "move it to skills/<name>/SKILL.md"),
+            _ => continue,
+        };
+        cx.report(Rule::Misplaced, file, format_args!("this file is not loaded as a skill, as {problem}"), fix);
+    }
+}

@@ -1,0 +1,46 @@
+//! Workflows: scripts in `workflows/`, or where the manifest says.
+
+use super::keep_first;
+use crate::{
+    InactiveReason, Origin, Rule,
+    context::Context,
+    manifest::paths::{Found, Replaceable, Target},
+    syntax::{Node, javascript, json},
+};
+
+/// A script that directs subagents.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Workflow {
+    pub name: String,
+    pub description: Option<String>,
+    /// The script.
+    pub origin: Origin,
+}
+
+const PLACE: Replaceable = Replaceable {
+    key: "workflows",
+    folder: "workflows",
+    target: Target::FileOrFolder,
+    depth: 1,
+    is_component: |path| path.ends_with(".js"),
+};
+
+pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> Vec<Workflow> {
+    let found = PLACE.files(cx, declared.get("workflows"));
+    let mut workflows = found.iter().filter_map(|Found { path, .. }| workflow(cx, path)).collect();
+    keep_first(cx, "workflow", &mut workflows, |workflow| (&workflow.name, &workflow.origin));
+    workflows
+}
+
+fn workflow(cx: &mut Context<'_>, path: &str) -> Option<Workflow> {
+    let source = json::decode(cx.files.get(path)?.bytes());
+    let field = |key| javascript::meta_field(&source, key).filter(|text| !text.is_empty()).map(str::to_owned);
+    let (Some(name), description @ Some(_)) = (field("name"), field("description")) else {
+        let message = "the client drops this workflow, as it does not start by exporting `meta`";
+        let fix = "make the first statement `export const meta = { name: '…', description: '…' }`";
+        cx.report(Rule::ComponentDropped, (path, 1), message, fix);
+        cx.set_aside(InactiveReason::Ignored, "workflow without `meta`", path, 1);
+        return None;
+    };
+    Some(Workflow { name, description, origin: Origin::new(path, 1) })
+}

@@ -1,0 +1,96 @@
+//! The canonical zip.
+
+use std::io::Write;
+
+use flate2::{Compress, Compression, FlushCompress, Status};
+use rawzip::{CompressionMethod, DataDescriptorOutput, ZipArchiveWriter, path::EntryPath, time::UtcDateTime};
+
+use super::Files;
+
+/// The client refuses a zip that unpacks to more than 50 times its size.
+const MAX_RATIO: usize = 48;
+/// The fastest level that still fits Huffman codes to the text.
+const LEVEL: u32 = 2;
+const SAMPLE_BYTES: usize = 2048;
+
+impl Files {
+    /// Packs the canonical zip: sorted paths, one fixed time, modes 0644 or 0755, and no folder entries.
+    ///
+    /// Equal files give equal bytes from one build on one kind of processor. Compare releases by
+    /// [`digest`](Self::digest), which does not depend on the compressor.
+    pub fn to_zip(&self) -> Vec<u8> {
+        self.write_zip().expect("valid paths can be written to memory")
+    }
+
+    fn write_zip(&self) -> Result<Vec<u8>, rawzip::Error> {
+        let time = UtcDateTime::from_components(1980, 1, 2, 0, 0, 0, 0).expect("the date exists");
+        let mut archive = ZipArchiveWriter::builder().with_capacity(self.len()).build(Vec::new());
+        let mut deflater = Deflater::new();
+        for (path, file) in self.iter() {
+            let bytes = file.bytes();
+            let (method, data) = match deflater.shrink(bytes) {
+                Some(deflated) => (CompressionMethod::DEFLATE, deflated),
+                None => (CompressionMethod::STORE, bytes),
+            };
+            let (mut entry, _) = archive
+                .new_file(EntryPath::conformant(path))
+                .compression_method(method)
+                .last_modified(time)
+                .unix_permissions(if file.is_executable() { 0o100_755 } else { 0o100_644 })
+                .start()?;
+            entry.write_all(data)?;
+            entry.finish(DataDescriptorOutput::new(crc32fast::hash(bytes), bytes.len() as u64))?;
+        }
+        archive.finish()
+    }
+}
+
+/// One compressor and one buffer for all files, since setting them up costs more than a small file does.
+struct Deflater {
+    compressor: Compress,
+    output: Vec<u8>,
+}
+
+impl Deflater {
+    fn new() -> Self {
+        Self { compressor: Compress::new(Compression::new(LEVEL), false), output: Vec::new() }
+    }
+
+    /// The deflated bytes, or `None` where storing is as good.
+    fn shrink(&mut self, bytes: &[u8]) -> Option<&[u8]> {
+        if !self.looks_compressible(bytes) || !self.deflate(bytes) {
+            return None;
+        }
+        if self.output.len() * MAX_RATIO < bytes.len() {
+            // Leaving just the head uncompressed brings the ratio down, at a fraction of the cost of storing it all.
+            let (head, tail) = bytes.split_at(bytes.len().div_ceil(MAX_RATIO));
+            self.output.clear();
+            Compress::new(Compression::none(), false).compress_vec(head, &mut self.output, FlushCompress::Sync).ok()?;
+            if !self.append(tail) {
+                return None;
+            }
+        }
+        Some(&self.output)
+    }
+
+    /// Tries a few samples, so that images and archives are not deflated for nothing.
+    fn looks_compressible(&mut self, bytes: &[u8]) -> bool {
+        bytes.len() < 16 * SAMPLE_BYTES
+            || (1..4).any(|quarter| {
+                self.deflate(&bytes[bytes.len() / 4 * quarter..][..SAMPLE_BYTES])
+                    && self.output.len() < SAMPLE_BYTES * 9 / 10
+            })
+    }
+
+    /// Whether the output came out smaller than the input.
+    fn deflate(&mut self, bytes: &[u8]) -> bool {
+        self.output.clear();
+        self.output.reserve(bytes.len());
+        self.append(bytes) && self.output.len() < bytes.len()
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> bool {
+        self.compressor.reset();
+        matches!(self.compressor.compress_vec(bytes, &mut self.output, FlushCompress::Finish), Ok(Status::StreamEnd))
+    }
+}

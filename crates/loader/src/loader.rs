@@ -1,0 +1,119 @@
+use std::{
+    fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    Files, Limits, Plugin, Report, checks, components,
+    context::Context,
+    manifest,
+    report::Findings,
+    source::{self, Intake, Source},
+    syntax::Budget,
+};
+
+/// Reads and checks plugins. Every way in leads through the same rules.
+#[derive(Debug, Clone, Default)]
+pub struct Loader {
+    limits: Limits,
+    name: Option<String>,
+    version: Option<String>,
+}
+
+impl Loader {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the limits. Those above what the client can install are lowered to that.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits: limits.within_client_limits(), ..self }
+    }
+
+    /// The name to write into a missing manifest. A manifest with another name is an error.
+    #[must_use]
+    pub fn name(self, name: Option<String>) -> Self {
+        Self { name, ..self }
+    }
+
+    /// The version to write into a manifest that has none. A manifest with another version is an error.
+    #[must_use]
+    pub fn version(self, version: Option<String>) -> Self {
+        Self { version, ..self }
+    }
+
+    /// Loads a zip, in memory. Wrapper folders are stripped, and links become copies.
+    pub fn load_zip(&self, zip: &[u8]) -> Report {
+        self.load_named_zip(zip, None)
+    }
+
+    /// Loads a folder, honouring its ignore files, or a zip file.
+    pub fn load_path(&self, path: &Path) -> io::Result<Report> {
+        if fs::metadata(path)?.is_dir() {
+            let mut intake = Intake::new(self.limits);
+            let source = source::folder::read(path, &mut intake)?;
+            return Ok(self.check(source, intake));
+        }
+        let mut zip = Vec::new();
+        fs::File::open(path)?.take(self.limits.max_archive_bytes.saturating_add(1)).read_to_end(&mut zip)?;
+        Ok(self.load_named_zip(&zip, path.file_stem().and_then(|stem| stem.to_str())))
+    }
+
+    /// Loads every plugin in or under a folder, in the order of their paths.
+    pub fn load_all(&self, folder: &Path) -> io::Result<Vec<(PathBuf, Report)>> {
+        let plugins = source::discover::plugins_under(folder, self.limits.max_depth)?;
+        plugins.into_iter().map(|path| self.load_path(&path).map(|report| (path, report))).collect()
+    }
+
+    /// Loads files that are already in memory, with the plugin at their root.
+    pub fn load_files(&self, files: Files) -> Report {
+        let mut intake = Intake::new(self.limits);
+        let admitted = files.iter().try_for_each(|(path, file)| intake.admit(path, file.bytes().len() as u64));
+        self.check(admitted.map(|()| Source { files, ..Source::default() }), intake)
+    }
+
+    /// About the most memory that [`load_zip`](Self::load_zip) holds for this zip, beside the zip itself.
+    /// Reads only the zip's directory, whose sizes loading enforces.
+    pub fn unpacked_size(&self, zip: &[u8]) -> u64 {
+        let declared = source::zip::declared_sizes(zip, self.limits);
+        // Bodies are copied out of their files, and parsed values take more room than their text.
+        declared.all + declared.text + Budget::memory_for(declared.text)
+    }
+
+    fn load_named_zip(&self, zip: &[u8], name: Option<&str>) -> Report {
+        let mut intake = Intake::new(self.limits);
+        let source = source::zip::read(zip, &mut intake).and_then(|entries| {
+            let (entries, wrapper) = source::wrapper::strip(entries);
+            let folder_name = wrapper.or(name.map(str::to_owned));
+            Ok(Source { files: intake.assemble(entries)?, folder_name, ..Source::default() })
+        });
+        self.check(source, intake)
+    }
+
+    fn check(&self, source: Result<Source, source::Refused>, intake: Intake) -> Report {
+        let (mut findings, left_out) = intake.finish();
+        let plugin = source.ok().map(|source| self.read_plugin(source, &mut findings));
+        Report { plugin, findings: findings.finish(), left_out }
+    }
+
+    fn read_plugin(&self, source: Source, findings: &mut Findings) -> Plugin {
+        let Source { mut files, folder_name, ignored } = source;
+        // Decided before a manifest is filled in, which would make a plugin of anything.
+        let is_plugin = checks::layout::holds_plugin(&mut Context::new(&files, &ignored, findings));
+        let given = manifest::Given { name: self.name.as_deref(), version: self.version.as_deref() };
+        if is_plugin {
+            given.fill_in(&mut files, folder_name.as_deref(), findings);
+        }
+
+        let cx = &mut Context::new(&files, &ignored, findings);
+        let (manifest, declared) = if is_plugin { manifest::read(cx, folder_name.as_deref()) } else { <_>::default() };
+        let name = manifest.name.clone().or_else(|| folder_name.clone()).unwrap_or_default();
+        let components = components::read(cx, &declared, &manifest, folder_name.as_deref().unwrap_or(&name));
+        if is_plugin {
+            checks::run(cx, &name, &manifest, &components);
+        }
+        Plugin { name, version: manifest.version.clone(), manifest, components, files }
+    }
+}

@@ -1,0 +1,32 @@
+//! Which names a plugin can have.
+
+use super::MANIFEST_PATH;
+use crate::{Rule, context::Context, report::Quoted};
+
+pub(super) fn check(cx: &mut Context<'_>, name: &str, line: u32) {
+    let at = (MANIFEST_PATH, line);
+    let lower = name.to_ascii_lowercase();
+    let words: Vec<_> = lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let kebab = if words.is_empty() { "my-plugin".to_owned() } else { words.join("-") };
+    let (quoted, suggestion) = (Quoted(name), Quoted(&kebab));
+
+    if !is_installable(name) {
+        let message = format_args!("the client cannot install a plugin named {quoted}");
+        let fix = format_args!("use ASCII letters, digits and hyphens, starting with a letter or digit: {suggestion}");
+        cx.report(Rule::NameInvalid, at, message, fix);
+    } else if name != kebab {
+        let message = format_args!("{quoted} is not lower-case words joined by hyphens");
+        cx.report(Rule::NameStyle, at, message, format_args!("name it {suggestion}"));
+    }
+    if words.iter().any(|word| matches!(*word, "claude" | "anthropic" | "anthropics"))
+        || kebab.starts_with("cc-plugin-")
+    {
+        let message = format_args!("{quoted} could be taken for one of Anthropic's own plugins");
+        cx.report(Rule::NameReserved, at, message, "choose a name without `claude`, `anthropic` or `cc-plugin`");
+    }
+}
+
+pub(super) fn is_installable(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'))
+}

@@ -1,0 +1,143 @@
+//! The paths by which a manifest moves or adds components.
+
+use std::collections::HashSet;
+
+use super::MANIFEST_PATH;
+use crate::{
+    InactiveReason, Rule,
+    context::Context,
+    files::path,
+    report::Quoted,
+    syntax::{Node, Shape},
+};
+
+/// What a key's paths must name.
+#[derive(Clone, Copy)]
+pub(crate) enum Target {
+    Folder,
+    FileOrFolder,
+    FileEnding(&'static [&'static str]),
+}
+
+/// The place in the plugin that a manifest's path names. Whatever is wrong with it is reported.
+pub(crate) fn resolve(cx: &mut Context<'_>, key: &str, node: &Node, target: Target) -> Option<String> {
+    const PATH: Shape = Shape::TextThat(|_| true, "a path such as \"./folder/file\"");
+    cx.conforms(Rule::ManifestInvalid, MANIFEST_PATH, key, node, &PATH);
+    let written = node.as_str()?;
+    let (at, quoted) = ((MANIFEST_PATH, node.line), Quoted(written));
+    let mut invalid = |problem: &str, fix: &str| {
+        cx.report(Rule::ComponentPathInvalid, at, format_args!("the path {quoted} in `{key}` {problem}"), fix);
+        None
+    };
+
+    let is_root = written == "." && matches!(target, Target::Folder);
+    if !written.starts_with("./") && !is_root {
+        return invalid("does not start with `./`", "write it from the plugin's root, with `./` and without variables");
+    }
+    if written.contains('\\') {
+        return invalid("holds a backslash", "put `/` between folders");
+    }
+    if written.split('/').any(|name| name == "..") {
+        return invalid("holds `..`", "keep the file inside the plugin, and name it without `..`");
+    }
+    if let Target::FileEnding(endings) = target
+        && !endings.iter().any(|ending| written.ends_with(ending))
+    {
+        return invalid(&format!("does not end in {}", endings.join(" or ")), "list each file, not its folder");
+    }
+
+    let path = path::resolve("", written)?;
+    let is_file = cx.files.get(&path).is_some();
+    if is_file && matches!(target, Target::Folder) {
+        let message = format_args!("the path {quoted} in `{key}` names a file");
+        cx.report(Rule::ComponentPathInvalid, at, message, "name the folder that holds it");
+        return None;
+    }
+    if is_file || cx.files.has_folder(&path) {
+        return Some(path);
+    }
+    if !cx.report_if_ignored(&path) {
+        let fix = if written.contains('*') {
+            "list each path, as patterns are not expanded"
+        } else {
+            "check its spelling and case; an empty folder is not packed"
+        };
+        cx.report(Rule::ComponentPathMissing, at, format_args!("the path {quoted} in `{key}` does not exist"), fix);
+    }
+    None
+}
+
+/// The distinct places that a path, or a list of paths, names, each with its line.
+pub(crate) fn resolve_all(cx: &mut Context<'_>, key: &str, node: &Node, target: Target) -> Vec<(String, u32)> {
+    let mut seen = HashSet::new();
+    let places = node.one_or_many().iter().filter_map(|item| Some((resolve(cx, key, item, target)?, item.line)));
+    places.filter(|(path, _)| seen.insert(path.clone())).collect()
+}
+
+/// A kind of component whose manifest key replaces its default folder.
+pub(crate) struct Replaceable {
+    pub key: &'static str,
+    pub folder: &'static str,
+    pub target: Target,
+    /// How many levels of a folder are searched.
+    pub depth: usize,
+    pub is_component: fn(&str) -> bool,
+}
+
+/// A component's file, and its path from the folder that it was found in.
+pub(crate) struct Found {
+    pub path: String,
+    pub inner: String,
+}
+
+impl Replaceable {
+    /// The files that the client loads, given the manifest's value for the key.
+    pub(crate) fn files(&self, cx: &mut Context<'_>, declared: Option<&Node>) -> Vec<Found> {
+        let Some(declared) = declared else { return self.in_folder(cx, self.folder) };
+        let mut found = Vec::new();
+        for (path, line) in resolve_all(cx, self.key, declared, self.target) {
+            let here = match cx.files.get(&path) {
+                None => self.in_folder(cx, &path),
+                Some(_) if (self.is_component)(&path) => {
+                    vec![Found { inner: path::name(&path).into(), path: path.clone() }]
+                }
+                Some(_) => Vec::new(),
+            };
+            if here.is_empty() {
+                report_unused(cx, self.key, &path, line);
+            }
+            found.extend(here);
+        }
+        let mut paths = HashSet::new();
+        found.retain(|found| paths.insert(found.path.clone()));
+        self.report_hidden(cx, declared.line, |path| paths.contains(path));
+        found
+    }
+
+    fn in_folder(&self, cx: &mut Context<'_>, folder: &str) -> Vec<Found> {
+        let paths = cx.find(folder, self.depth, self.is_component).into_iter();
+        paths
+            .filter_map(|path| Some(Found { inner: path::relative(folder, path)?.into(), path: path.into() }))
+            .collect()
+    }
+
+    /// Reports the components in the default folder that the key on `line` keeps from loading.
+    pub(crate) fn report_hidden(&self, cx: &mut Context<'_>, line: u32, is_loaded: impl Fn(&str) -> bool) {
+        let files = cx.files.under(self.folder).map(|(path, _)| path);
+        for path in files.filter(|path| (self.is_component)(path) && !is_loaded(path)) {
+            report_replaced(cx, self.key, path, line);
+        }
+    }
+}
+
+pub(crate) fn report_replaced(cx: &mut Context<'_>, key: &str, path: &str, line: u32) {
+    let message = format_args!("`{key}` replaces the default place, so {} is not loaded", Quoted(path));
+    let fix = format_args!("list it in `{key}` too, or remove the key or the file");
+    cx.report(Rule::FolderReplaced, (MANIFEST_PATH, line), message, fix);
+    cx.set_aside(InactiveReason::Ignored, format_args!("file hidden by `{key}`"), path, 1);
+}
+
+pub(crate) fn report_unused(cx: &mut Context<'_>, key: &str, path: &str, line: u32) {
+    let message = format_args!("the client finds nothing to load for `{key}` at {}", Quoted(&format!("./{path}")));
+    cx.report(Rule::ComponentPathUnused, (MANIFEST_PATH, line), message, "correct the path, or remove it");
+}

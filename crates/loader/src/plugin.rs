@@ -1,0 +1,53 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Component, Components, Files, Manifest};
+
+/// A plugin as the client would see it after installing [`Plugin::files`].
+#[derive(Debug, Clone)]
+pub struct Plugin {
+    /// From the manifest, else from the folder or zip. Empty if nothing gives one, which is an error.
+    pub name: String,
+    /// As written, and not always semver.
+    pub version: Option<String>,
+    /// Empty if the plugin has none.
+    pub manifest: Manifest,
+    pub components: Components,
+    pub files: Files,
+}
+
+impl Plugin {
+    /// The name that the client gives a component: `plugin:name`, or `plugin:<plugin>:<name>` for a server.
+    pub fn id(&self, component: Component<'_>) -> String {
+        let prefix = match component {
+            Component::McpServer(_) | Component::LspServer(_) => "plugin:",
+            _ => "",
+        };
+        format!("{prefix}{}:{}", self.name, component.name())
+    }
+
+    /// The first component with this [`id`](Self::id).
+    pub fn component(&self, id: &str) -> Option<Component<'_>> {
+        self.components.iter().find(|component| self.id(*component) == id)
+    }
+
+    /// The plugin's files that a command, argument or body names through `${CLAUDE_PLUGIN_ROOT}`.
+    pub fn files_named_in(&self, text: &str) -> Vec<String> {
+        crate::variables::references(text, crate::variables::PLUGIN_ROOT)
+            .filter_map(|reference| reference.readings("").find(|path| self.files.get(path).is_some()))
+            .collect()
+    }
+}
+
+/// Where something is declared.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Origin {
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+}
+
+impl Origin {
+    pub(crate) fn new(file: &str, line: u32) -> Self {
+        Self { file: file.to_owned(), line }
+    }
+}

@@ -1,0 +1,84 @@
+//! Reads a folder. Links are recorded and never followed, so nothing outside it is read.
+
+use std::{
+    fs,
+    io::{self, Read},
+    path::Path,
+};
+
+use super::{
+    Entries, Entry, Intake, Refused, Source,
+    ignored::{IgnoreFiles, Ignored},
+    litter,
+};
+use crate::{LeftOutReason, Rule, files::path, report::Quoted};
+
+pub(crate) fn read(folder: &Path, intake: &mut Intake) -> io::Result<Result<Source, Refused>> {
+    let root = fs::canonicalize(folder)?;
+    let mut ignore_files = IgnoreFiles::for_plugin(&root, &mut intake.findings);
+    let mut ignored = Ignored::new(&root);
+    let mut entries = Entries::new();
+
+    let mut walk = walkdir::WalkDir::new(&root).min_depth(1).sort_by_file_name().into_iter();
+    while let Some(found) = walk.next() {
+        let found = found?;
+        let (on_disk, kind) = (found.path(), found.file_type());
+        let name = inner_path(&root, on_disk);
+        let left_out = litter::reason(path::name(&name)).or_else(|| {
+            let reason = ignore_files.reason(on_disk, found.depth(), kind.is_dir())?;
+            ignored.insert(&name, reason);
+            Some(reason)
+        });
+        if let Some(reason) = left_out {
+            intake.leave_out(&name, kind.is_dir(), reason);
+            if kind.is_dir() {
+                walk.skip_current_dir();
+            }
+        } else if found.file_name().to_str().is_none() {
+            let message = format_args!("the name of {} is not UTF-8", Quoted(&name));
+            intake.findings.add(Rule::PathInvalid, name.as_str(), message, "rename it");
+        } else if kind.is_dir() {
+            ignore_files.enter(on_disk, &mut intake.findings);
+        } else if kind.is_file() || kind.is_symlink() {
+            let metadata = found.metadata()?;
+            if let Err(refused) = intake.admit(&name, metadata.len()) {
+                return Ok(Err(refused));
+            }
+            let entry = read_entry(&root, on_disk, &name, &metadata)
+                .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", Quoted(&name))))?;
+            intake.add(&mut entries, &name, entry);
+        } else {
+            intake.leave_out(&name, false, LeftOutReason::NotAFile);
+        }
+    }
+    let folder_name = root.file_name().map(|name| name.to_string_lossy().into_owned());
+    Ok(intake.assemble(entries).map(|files| Source { files, folder_name, ignored }))
+}
+
+/// The path from `root` to something in it, with `/` between names.
+pub(super) fn inner_path(root: &Path, on_disk: &Path) -> String {
+    let inner = on_disk.strip_prefix(root).unwrap_or(on_disk);
+    inner.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn read_entry(root: &Path, on_disk: &Path, name: &str, metadata: &fs::Metadata) -> io::Result<Entry> {
+    if metadata.is_symlink() {
+        let target = fs::read_link(on_disk)?;
+        let to_root = if target.starts_with(root) { "../".repeat(path::folders(name).count()) } else { String::new() };
+        return Ok(Entry::Link { target: to_root + &path::composed(&inner_path(root, &target)) });
+    }
+    // Reads no more than was admitted, should the file be growing.
+    let mut bytes = Vec::with_capacity(metadata.len().try_into().unwrap_or(0));
+    fs::File::open(on_disk)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    Ok(Entry::File { bytes: bytes.into(), executable: is_executable(metadata) })
+}
+
+#[cfg(unix)]
+fn is_executable(metadata: &fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &fs::Metadata) -> bool {
+    false
+}

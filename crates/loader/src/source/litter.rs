@@ -1,0 +1,32 @@
+//! Files that get into a folder without its author's doing.
+
+use crate::{LeftOutReason, files::path};
+
+const NAMES: [&str; 11] = [
+    "__MACOSX",
+    ".DS_Store",
+    ".AppleDouble",
+    ".Spotlight-V100",
+    ".Trashes",
+    ".fseventsd",
+    "Icon\r",
+    "Thumbs.db",
+    "ehthumbs.db",
+    "desktop.ini",
+    "$RECYCLE.BIN",
+];
+
+/// Why a file or folder of this name is never packed.
+pub(super) fn reason(name: &str) -> Option<LeftOutReason> {
+    let is_sidecar = name.starts_with("._") || name.ends_with(":Zone.Identifier");
+    if is_sidecar || NAMES.iter().any(|litter| litter.eq_ignore_ascii_case(name)) {
+        Some(LeftOutReason::Litter)
+    } else {
+        path::belongs_to_git(name).then_some(LeftOutReason::Git)
+    }
+}
+
+/// The outermost part of `path` that is never packed.
+pub(super) fn outermost(path: &str) -> Option<(&str, LeftOutReason)> {
+    path::folders(path).chain([path]).find_map(|part| Some((part, reason(path::name(part))?)))
+}

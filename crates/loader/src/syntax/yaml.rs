@@ -1,0 +1,136 @@
+//! YAML 1.2 with the core schema, where the last duplicate key wins and unknown tags are skipped.
+
+use std::collections::HashMap;
+
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
+use indexmap::IndexMap;
+
+use super::{Budget, Node, SyntaxError, Value};
+
+const MAX_DEPTH: usize = 64;
+/// How much the aliases of a document may copy, as a multiple of its length.
+const MAX_EXPANSION: usize = 32;
+
+/// Parses a document that starts on `first_line` of its file.
+pub(super) fn parse(text: &str, first_line: u32, budget: &mut Budget) -> Result<Node, SyntaxError> {
+    budget.spend(text.len())?;
+    let mut builder = Builder {
+        events: Parser::new_from_str(text),
+        first_line,
+        anchors: HashMap::new(),
+        copies: Budget(text.len().saturating_mul(MAX_EXPANSION)),
+        budget,
+    };
+    let mut documents = Vec::new();
+    while let Some(document) = builder.node(0)? {
+        documents.push(document);
+    }
+    Ok(match documents.len() {
+        0 | 1 => documents.pop().unwrap_or_default(),
+        _ => Node { line: first_line, value: Value::List(documents) },
+    })
+}
+
+struct Builder<'a> {
+    events: Parser<'a, StrInput<'a>>,
+    first_line: u32,
+    anchors: HashMap<usize, Node>,
+    copies: Budget,
+    budget: &'a mut Budget,
+}
+
+impl Builder<'_> {
+    /// The next value, or `None` at the end of the list, map or stream.
+    fn node(&mut self, depth: usize) -> Result<Option<Node>, SyntaxError> {
+        if depth > MAX_DEPTH {
+            return Err(SyntaxError::TooLarge);
+        }
+        while let Some(event) = self.events.next() {
+            let (event, span) = event.map_err(|error| self.invalid(&error))?;
+            let line = self.line(span.start.line());
+            let anchor = event.anchor_id();
+            let value = match event {
+                Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, .. } => plain_scalar(&value),
+                Event::Scalar { value, .. } => Value::Text(value.into_owned()),
+                Event::SequenceStart { .. } => {
+                    Value::List(std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_, _>>()?)
+                }
+                Event::MappingStart { .. } => self.map(depth + 1)?,
+                Event::Alias { anchor_id, .. } => self.alias(anchor_id, depth)?,
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return Ok(None),
+                _ => continue,
+            };
+            self.budget.spend(Budget::PER_VALUE)?;
+            let node = Node { line, value };
+            if let Some(anchor) = anchor {
+                self.budget.spend(weight(&node, depth)?)?;
+                self.anchors.insert(anchor, node.clone());
+            }
+            return Ok(Some(node));
+        }
+        Ok(None)
+    }
+
+    fn map(&mut self, depth: usize) -> Result<Value, SyntaxError> {
+        let mut map = IndexMap::new();
+        while let Some(key) = self.node(depth)? {
+            let value = self.node(depth)?.unwrap_or_default();
+            if key.as_str() == Some("<<") && value.one_or_many().iter().all(Node::is_map) {
+                self.budget.spend(weight(&value, depth)?)?;
+                for (key, merged) in value.one_or_many().iter().flat_map(Node::entries) {
+                    map.entry(key.to_owned()).or_insert_with(|| merged.clone());
+                }
+            } else {
+                map.insert(key.to_text().unwrap_or_default(), Node { line: key.line, ..value });
+            }
+        }
+        Ok(Value::Map(Box::new(map)))
+    }
+
+    fn alias(&mut self, anchor: usize, depth: usize) -> Result<Value, SyntaxError> {
+        // An anchor is unknown here only while its own value is being read, which would expand for ever.
+        let node = self.anchors.get(&anchor).ok_or(SyntaxError::TooLarge)?;
+        let weight = weight(node, depth)?;
+        self.copies.spend(weight)?;
+        self.budget.spend(weight)?;
+        Ok(node.value.clone())
+    }
+
+    fn line(&self, in_document: usize) -> u32 {
+        self.first_line.saturating_add(in_document.saturating_sub(1).try_into().unwrap_or(u32::MAX))
+    }
+
+    fn invalid(&self, error: &ScanError) -> SyntaxError {
+        SyntaxError::Invalid { line: self.line(error.marker().line()), cause: error.info() }
+    }
+}
+
+/// What a copy of `node`, placed at `depth`, costs.
+fn weight(node: &Node, depth: usize) -> Result<usize, SyntaxError> {
+    if depth > MAX_DEPTH {
+        return Err(SyntaxError::TooLarge);
+    }
+    let mut children = node.entries().chain(node.items().iter().map(|item| ("", item)));
+    let own = Budget::PER_VALUE + node.as_str().map_or(0, str::len);
+    children.try_fold(own, |sum, (key, child)| Ok(sum + key.len() + weight(child, depth + 1)?))
+}
+
+fn plain_scalar(text: &str) -> Value {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "true" | "True" | "TRUE" => Value::Bool(true),
+        "false" | "False" | "FALSE" => Value::Bool(false),
+        _ => number(text).map_or_else(|| Value::Text(text.to_owned()), Value::Number),
+    }
+}
+
+fn number(text: &str) -> Option<f64> {
+    let radix = |prefix, radix| Some(u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok()? as f64);
+    match text.strip_prefix(['+', '-']).unwrap_or(text) {
+        ".inf" | ".Inf" | ".INF" => Some(f64::INFINITY),
+        ".nan" | ".NaN" | ".NAN" => Some(f64::NAN),
+        // Rust would also read words such as `inf`.
+        digits if !digits.starts_with(|c: char| c.is_ascii_digit() || c == '.') => None,
+        _ => radix("0x", 16).or_else(|| radix("0o", 8)).or_else(|| text.parse().ok()),
+    }
+}
