@@ -7,7 +7,7 @@ use crate::{
     files::path,
     report::{Findings, Place, Quoted},
     source::Ignored,
-    syntax::{Budget, Node, Shape, SyntaxError, json},
+    syntax::{BOM, Budget, Node, Shape, SyntaxError, json},
 };
 
 pub(crate) struct Context<'a> {
@@ -99,7 +99,7 @@ impl<'a> Context<'a> {
     /// Parses a JSON file if it exists. What is not JSON is reported under `rule`.
     pub(crate) fn json(&mut self, path: &str, bom: Bom, rule: Rule) -> Option<Node> {
         let bytes = self.file(path)?.bytes();
-        if bom == Bom::Refused && bytes.starts_with(json::BOM) {
+        if bom == Bom::Refused && bytes.starts_with(BOM) {
             let message = "the file starts with a byte-order mark, so the client cannot read it";
             let fix = "save it as \"UTF-8\", not \"UTF-8 with BOM\": its first three bytes, EF BB BF, must go";
             self.report(Rule::JsonBom, (path, 1), message, fix);
@@ -124,6 +124,7 @@ impl<'a> Context<'a> {
     pub(crate) fn conforms(&mut self, rule: Rule, file: &str, label: &str, node: &Node, shape: &Shape) -> bool {
         let consequence = match rule {
             Rule::GuardHookInvalid => ", so the client refuses the whole plugin",
+            Rule::SkillGuardInvalid => ", so the skill loses all its hooks and its `allowed-tools`",
             Rule::HookDropped | Rule::FrontmatterDropped | Rule::ComponentDropped => ", so the client drops it",
             _ => "",
         };

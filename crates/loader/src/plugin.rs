@@ -25,9 +25,14 @@ impl Plugin {
         format!("{prefix}{}:{}", self.name, component.name())
     }
 
-    /// The first component with this [`id`](Self::id).
+    /// The component that answers to this [`id`](Self::id). A command comes before a skill, as in the client.
     pub fn component(&self, id: &str) -> Option<Component<'_>> {
-        self.components.iter().find(|component| self.id(*component) == id)
+        let named = self.components.iter().filter(|component| self.id(*component) == id);
+        named.min_by_key(|component| match component {
+            Component::Command(_) => 0,
+            Component::McpServer(server) if server.shadowed => 2,
+            _ => 1,
+        })
     }
 
     /// The plugin's files that a command, argument or body names through `${CLAUDE_PLUGIN_ROOT}`.

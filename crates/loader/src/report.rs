@@ -72,7 +72,7 @@ impl fmt::Display for Finding {
 /// A file or folder of the input that is not part of the plugin.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LeftOut {
-    /// A folder is listed once, with a `/` at the end.
+    /// A folder is listed once, with a `/` at the end. Invisible characters are spelled out.
     pub path: String,
     pub reason: LeftOutReason,
 }
@@ -134,12 +134,12 @@ pub(crate) struct Findings(BTreeMap<Rule, Tally>);
 #[derive(Default)]
 struct Tally {
     listed: Vec<Finding>,
-    unlisted: usize,
+    /// Repeats count too, so that no flood costs more than counting it.
+    seen: usize,
 }
 
 impl Findings {
     const MAX_PER_RULE: usize = 50;
-    const MAX_FILE_CHARS: usize = 1024;
 
     pub(crate) fn add<'a>(
         &mut self,
@@ -149,12 +149,12 @@ impl Findings {
         fix: impl fmt::Display,
     ) {
         let tally = self.0.entry(code).or_default();
-        if tally.listed.len() == Self::MAX_PER_RULE {
-            tally.unlisted += 1;
+        tally.seen += 1;
+        if tally.seen > Self::MAX_PER_RULE {
             return;
         }
         let Place(file, line) = place.into();
-        let file = file.map(|file| file.chars().take(Self::MAX_FILE_CHARS).collect());
+        let file = file.map(|file| if file.contains(char::is_control) { visible(file) } else { file.to_owned() });
         let (message, fix) = (message.to_string(), fix.to_string());
         let finding = Finding { code, severity: code.severity(), file, line, message, fix };
         if !tally.listed.contains(&finding) {
@@ -163,7 +163,8 @@ impl Findings {
     }
 
     pub(crate) fn finish(mut self) -> Vec<Finding> {
-        let floods: Vec<_> = self.0.iter().map(|(rule, tally)| (*rule, tally.unlisted)).collect();
+        let floods: Vec<_> =
+            self.0.iter().map(|(rule, tally)| (*rule, tally.seen.saturating_sub(Self::MAX_PER_RULE))).collect();
         for (rule, unlisted) in floods.into_iter().filter(|(_, unlisted)| *unlisted > 0) {
             let message = format_args!("{unlisted} more findings of `{rule}` are not listed");
             self.add(Rule::TooManyFindings, Place::WHOLE, message, "fix the listed ones and check again");

@@ -105,7 +105,7 @@ rules! {
         DependencyRangeInvalid "dependency-range-invalid" Error
             "A dependency's version range does not parse, so installing fails."
         DependencyMisread "dependency-misread" Warning
-            "The client drops a version after `@` in a dependency, or takes it for a marketplace."
+            "A dependency's version is written in a way that the client ignores or takes for a marketplace."
         ChannelServerUnknown "channel-server-unknown" Warning "A channel names no MCP server of the plugin."
     }
     "Skills, commands and agents" {
@@ -127,13 +127,17 @@ rules! {
         HooksFileInvalid "hooks-file-invalid" Error "A hooks file has the wrong outline."
         HooksFileFlat "hooks-file-flat" Error "A hooks file lists events at the top, outside `hooks`."
         GuardHookInvalid "guard-hook-invalid" Error
-            "A hook on an event that can block a tool is malformed, so the client refuses the whole plugin."
+            "A hook on an event that can block a tool is malformed or misplaced, so the whole plugin is refused."
+        SkillGuardInvalid "skill-guard-invalid" Warning
+            "A skill's hook that can block a tool is malformed, so the skill loses its hooks and `allowed-tools`."
+        MatcherInvalid "matcher-invalid" Warning "A matcher is not a regular expression, so its hooks never run."
         HookDropped "hook-dropped" Warning "A hook is malformed, so the client drops it."
         HookEventUnknown "hook-event-unknown" Warning "The client knows no such event, and drops its hooks."
-        ModuleInvalid "module-invalid" Error "The hooks module is missing, broken, or does not export `register`."
+        ModuleInvalid "module-invalid" Error "The hooks module is missing, broken, lacks `register` or imports a package."
     }
     "Servers and commands" {
         McpInvalid "mcp-invalid" Error "An MCP server's settings are wrong."
+        McpUnnamed "mcp-unnamed" Warning "MCP servers stand in a list, so they go by number."
         McpInsecureUrl "mcp-insecure-url" Warning "An MCP server on another host is reached without TLS."
         McpLiteralSecret "mcp-literal-secret" Warning "A header looks like a credential, which every user could read."
         UserConfigUndeclared "user-config-undeclared" Error

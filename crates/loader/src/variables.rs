@@ -26,6 +26,7 @@ fn after_variable<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 }
 
 /// A path after a variable. Without running a shell, it is unknown whether a space ends it.
+#[derive(Clone, Copy)]
 pub(crate) struct Reference<'a> {
     /// Whether only an opening quote comes before it.
     pub leads: bool,
@@ -39,18 +40,13 @@ impl Reference<'_> {
         self.word
     }
 
-    /// The length of the longest reading.
-    pub(crate) fn len(&self) -> usize {
-        self.phrase.len()
-    }
-
     /// Whether the shell has more to fill in.
     pub(crate) fn is_pattern(&self) -> bool {
         self.word.contains(['$', '*', '?', '{', '[', '\\'])
     }
 
     /// The paths in the plugin that may be meant, given the folder that the variable stands for.
-    pub(crate) fn readings(&self, folder: &str) -> impl Iterator<Item = String> {
+    pub(crate) fn readings(self, folder: &str) -> impl Iterator<Item = String> {
         let in_prose = self.word.trim_end_matches(['.', ',', ':']);
         [self.word, self.phrase, in_prose].into_iter().filter_map(move |text| path::resolve(folder, text))
     }
@@ -60,7 +56,8 @@ pub(crate) fn references<'a>(text: &'a str, variable: &'a str) -> impl Iterator<
     text.match_indices('$').filter_map(move |(start, _)| {
         let rest = after_variable(&text[start..], variable)?;
         let rest = rest.strip_prefix('"').unwrap_or(rest).strip_prefix('/')?;
-        let rest = &rest[..rest.floor_char_boundary(path::MAX_PATH_BYTES)];
+        // Stopping at the next variable reads each byte of the text once.
+        let rest = rest.split_inclusive('$').next().unwrap_or_default();
         let phrase = rest.split(['"', '\'', '`', '\n']).next()?;
         let word = phrase.split(|c: char| c.is_whitespace() || ";&|<>():".contains(c)).next()?;
         Some(Reference { leads: matches!(&text[..start], "" | "\"" | "'"), word, phrase })
@@ -69,7 +66,7 @@ pub(crate) fn references<'a>(text: &'a str, variable: &'a str) -> impl Iterator<
 
 /// The keys of all `${user_config.KEY}` in `text`.
 pub(crate) fn user_config_keys(text: &str) -> impl Iterator<Item = &str> {
-    text.split("${user_config.").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
+    text.split("${user_config.").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).filter(|key| !key.is_empty())
 }
 
 /// The first path variable that stands outside quotes in a shell command.

@@ -6,6 +6,7 @@ use crate::{
     context::Context,
     files::path,
     report::Quoted,
+    syntax::Budget,
     variables::{self, PLUGIN_ROOT, SKILL_DIR},
 };
 
@@ -20,6 +21,7 @@ enum Use {
 pub(super) fn check(cx: &mut Context<'_>, manifest: &Manifest, components: &Components) {
     let checker = Checker { installs_packages: components.node_install.is_some() };
     let options = DeclaredOptions::of(manifest);
+    let is_declared = options.for_server(None);
     let skills = || components.skills.iter().chain(&components.commands);
 
     for hook in components.hooks.iter().chain(skills().flat_map(|skill| &skill.hooks)) {
@@ -28,7 +30,7 @@ pub(super) fn check(cx: &mut Context<'_>, manifest: &Manifest, components: &Comp
             Handler::Command { command, args: Some(args), .. } => {
                 checker.program(cx, &hook.origin, command, args);
                 let keys = args.iter().chain([command]).flat_map(|text| variables::user_config_keys(text));
-                for key in keys.filter(|key| !options.has(None, key)) {
+                for key in keys.filter(|key| !is_declared(key)) {
                     let message = format_args!("the option {} is not declared", Quoted(key));
                     cx.report(Rule::UserConfigUnusable, &hook.origin, message, "declare it under `userConfig`");
                 }
@@ -95,7 +97,9 @@ impl Checker {
 
     fn references(&self, cx: &mut Context<'_>, origin: &Origin, text: &str, used_as: Use) {
         for reference in variables::references(text, PLUGIN_ROOT) {
-            if reference.is_pattern() || self.is_installed(reference.word()) || !cx.spend(&origin.file, reference.len())
+            if reference.is_pattern()
+                || self.is_installed(reference.word())
+                || !cx.spend(&origin.file, Budget::PER_VALUE)
             {
                 continue;
             }
@@ -127,14 +131,12 @@ impl Checker {
     }
 
     /// Paths after a variable, and the targets of Markdown links.
-    fn paths_in_prose(&self, body: &str, folder: &str) -> Vec<String> {
-        let mut paths = Vec::new();
-        for (variable, base) in [(PLUGIN_ROOT, ""), (SKILL_DIR, folder)] {
-            variables::references(body, variable).for_each(|reference| paths.extend(reference.readings(base)));
-        }
-        paths.extend(body.split("](").skip(1).filter_map(|link| path::resolve(folder, link.split([')', '#']).next()?)));
-        paths.retain(|path| !self.is_installed(path));
-        paths
+    fn paths_in_prose(&self, body: &str, folder: &str) -> impl Iterator<Item = String> {
+        let after_variables = [(PLUGIN_ROOT, ""), (SKILL_DIR, folder)].into_iter().flat_map(|(variable, base)| {
+            variables::references(body, variable).flat_map(move |reference| reference.readings(base))
+        });
+        let links = body.split("](").skip(1).filter_map(|link| path::resolve(folder, link.split([')', '#']).next()?));
+        after_variables.chain(links).filter(|path| !self.is_installed(path))
     }
 
     fn is_installed(&self, path: &str) -> bool {

@@ -74,7 +74,8 @@ pub(crate) fn holds_plugin(cx: &mut Context<'_>) -> bool {
 }
 
 pub(crate) fn report_context_files(cx: &mut Context<'_>) {
-    for file in ["CLAUDE.md", "CLAUDE.local.md"].into_iter().filter(|file| cx.files.get(file).is_some()) {
+    let is_context = |file: &&str| ["CLAUDE.md", "CLAUDE.local.md"].iter().any(|name| name.eq_ignore_ascii_case(file));
+    for file in cx.files.iter().map(|(file, _)| file).filter(is_context) {
         let message = format_args!("the client does not load {file} from a plugin");
         cx.report(Rule::ContextFileUnused, file, message, "put instructions for users in a skill, or ignore the file");
         cx.set_aside(InactiveReason::Ignored, "context file", file, 1);

@@ -1,20 +1,26 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use crate::Manifest;
+use crate::{Manifest, UserOption};
 
 /// The keys that `${user_config.KEY}` can name: everywhere, or only in the server of one channel.
-pub(crate) struct DeclaredOptions<'a>(HashSet<(Option<&'a str>, &'a str)>);
+pub(crate) struct DeclaredOptions<'a> {
+    everywhere: HashSet<&'a str>,
+    by_server: HashMap<&'a str, HashSet<&'a str>>,
+}
 
 impl<'a> DeclaredOptions<'a> {
     pub(crate) fn of(manifest: &'a Manifest) -> Self {
-        let everywhere = manifest.user_config.iter().map(|option| (None, option.key.as_str()));
-        let in_channels = manifest.channels.iter().flat_map(|channel| {
-            channel.user_config.iter().map(|option| (Some(channel.server.as_str()), option.key.as_str()))
-        });
-        Self(everywhere.chain(in_channels).collect())
+        let keys = |options: &'a [UserOption]| options.iter().map(|option| option.key.as_str());
+        let mut by_server = HashMap::<_, HashSet<_>>::new();
+        for channel in &manifest.channels {
+            by_server.entry(channel.server.as_str()).or_default().extend(keys(&channel.user_config));
+        }
+        Self { everywhere: keys(&manifest.user_config).collect(), by_server }
     }
 
-    pub(crate) fn has(&self, server: Option<&str>, key: &str) -> bool {
-        self.0.contains(&(None, key)) || self.0.contains(&(server, key))
+    /// A test of whether a key is declared for `server`, or for what is no server.
+    pub(crate) fn for_server(&self, server: Option<&str>) -> impl Fn(&str) -> bool {
+        let own = server.and_then(|server| self.by_server.get(server));
+        move |key| self.everywhere.contains(key) || own.is_some_and(|own| own.contains(key))
     }
 }

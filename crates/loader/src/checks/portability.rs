@@ -35,7 +35,7 @@ fn check_name<'a>(cx: &mut Context<'_>, part: &'a str, spellings: &mut HashMap<(
 fn check_line_ends(cx: &mut Context<'_>, path: &str, bytes: &[u8]) {
     let is_script = bytes.starts_with(b"#!") || [".sh", ".bash", ".zsh"].iter().any(|ending| path.ends_with(ending));
     if is_script && bytes.split(|byte| *byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r")) {
-        let message = "this script has CRLF line ends, so it fails to run on Linux and macOS";
+        let message = "this script has CRLF line ends, which break its `#!` line and any shell code on Linux and macOS";
         cx.report(
             Rule::ScriptCrlf,
             (path, 1),

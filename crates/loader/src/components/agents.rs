@@ -2,14 +2,14 @@
 
 use super::{
     Document,
-    document::{self, Kind, is_markdown, tool_rules},
+    document::{self, Kind, tool_rules},
     keep_first,
 };
 use crate::{
     InactiveReason, Origin, Rule,
     context::Context,
     files::path,
-    manifest::paths::{Found, Replaceable, Target},
+    manifest::paths::{self, Found, Replaceable, Target},
     syntax::Node,
 };
 
@@ -28,13 +28,8 @@ pub struct Agent {
     pub document: Document,
 }
 
-const PLACE: Replaceable = Replaceable {
-    key: "agents",
-    folder: "agents",
-    target: Target::FileEnding(&[".md"]),
-    depth: usize::MAX,
-    is_component: is_markdown,
-};
+const PLACE: Replaceable =
+    Replaceable { key: "agents", folder: "agents", target: Target::FileEnding(&[".md"]), format: paths::MARKDOWN };
 
 const IGNORED_FIELDS: [&str; 4] = ["permissionMode", "hooks", "mcpServers", "initialPrompt"];
 
@@ -45,7 +40,7 @@ pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> Vec<Agent> {
     agents
 }
 
-fn agent(cx: &mut Context<'_>, Found { path, inner }: &Found) -> Option<Agent> {
+fn agent(cx: &mut Context<'_>, Found { path, inner, .. }: &Found) -> Option<Agent> {
     let parsed = document::read(cx, path, Kind::Agent)?;
     let fields = &parsed.fields;
     for (key, node) in fields.entries().filter(|(key, _)| IGNORED_FIELDS.contains(key)) {
@@ -53,7 +48,8 @@ fn agent(cx: &mut Context<'_>, Found { path, inner }: &Found) -> Option<Agent> {
         cx.report(Rule::AgentFieldIgnored, (path.as_str(), node.line), message, "remove it");
         cx.set_aside(InactiveReason::Ignored, format_args!("agent field `{key}`"), path, node.line);
     }
-    let own_name = parsed.text("name").unwrap_or_else(|| path::stem(inner, ".md").to_owned());
+    let own_name = fields.get("name").and_then(Node::to_text).filter(|name| !name.is_empty());
+    let own_name = own_name.unwrap_or_else(|| path::stem(inner, ".md").to_owned());
     let has_tools = fields.get("tools").is_some_and(|tools| !tools.is_null());
     Some(Agent {
         name: match path::parent(inner) {

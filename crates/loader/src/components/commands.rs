@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{
     Skill,
-    document::{self, Kind, Parsed, is_markdown},
+    document::{self, Kind, Parsed},
     keep_first,
 };
 use crate::{
@@ -16,16 +16,11 @@ use crate::{
     syntax::{Node, Shape, frontmatter, optional},
 };
 
-const PLACE: Replaceable = Replaceable {
-    key: "commands",
-    folder: "commands",
-    target: Target::FileOrFolder,
-    depth: usize::MAX,
-    is_component: is_markdown,
-};
+const PLACE: Replaceable =
+    Replaceable { key: "commands", folder: "commands", target: Target::FileOrFolder, format: paths::MARKDOWN };
 
 const ENTRY: Shape = Shape::Open(&[
-    optional("source", Shape::Text),
+    optional("source", Shape::FILLED),
     optional("content", Shape::Text),
     optional("description", Shape::Text),
     optional("argumentHint", Shape::Text),
@@ -34,93 +29,97 @@ const ENTRY: Shape = Shape::Open(&[
 ]);
 
 pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> Vec<Skill> {
-    let mut commands: Vec<_> = match declared.get("commands") {
-        Some(map) if map.is_map() => {
-            let commands: Vec<_> = map.entries().filter_map(|(name, entry)| from_entry(cx, name, entry)).collect();
-            let files: HashSet<_> = commands.iter().map(|command| command.origin.file.as_str()).collect();
-            PLACE.report_hidden(cx, map.line, |file| files.contains(file));
-            commands
-        }
+    let mut commands = match declared.get("commands") {
+        Some(map) if map.is_map() => from_map(cx, map),
         paths => {
             let found = PLACE.files(cx, paths);
-            let skill_folders: HashSet<_> = found
-                .iter()
-                .filter(|found| is_skill_file(&found.path))
-                .map(|found| path::parent(&found.path))
-                .collect();
-            found.iter().filter_map(|found| from_file(cx, found, &skill_folders)).collect()
+            from_files(cx, &found)
         }
     };
     keep_first(cx, "command", &mut commands, |command| (&command.name, &command.origin));
     commands
 }
 
-fn is_skill_file(path: &str) -> bool {
-    path::name(path).eq_ignore_ascii_case("SKILL.md")
-}
+/// A folder with a `SKILL.md` is one command, and all else in it is that command's material.
+fn from_files(cx: &mut Context<'_>, found: &[Found]) -> Vec<Skill> {
+    let is_skill = |found: &Found| !found.is_listed && path::name(&found.path).eq_ignore_ascii_case("SKILL.md");
+    let skill_folders: HashSet<_> =
+        found.iter().filter(|found| is_skill(found)).map(|found| path::parent(&found.path)).collect();
 
-/// A folder with a `SKILL.md` is one command, and the other files in it are its material.
-fn from_file(cx: &mut Context<'_>, Found { path, inner }: &Found, skill_folders: &HashSet<&str>) -> Option<Skill> {
-    let name = if is_skill_file(path) {
-        if inner.contains('/') { path::parent(inner) } else { path::name(path::parent(path)) }
-    } else if path::folders(path).any(|folder| skill_folders.contains(folder)) {
-        let message = "this file is not loaded as a command, as a SKILL.md makes its folder one command";
-        cx.report(Rule::Misplaced, path.as_str(), message, "move it out of that folder, if it is meant as a command");
-        return None;
-    } else {
-        inner.strip_suffix(".md").unwrap_or(inner)
-    };
-    let parsed = document::read(cx, path, Kind::Skill)?;
-    Some(Skill::new(cx, name.replace('/', ":"), Origin::new(path, 1), parsed))
-}
-
-fn from_entry(cx: &mut Context<'_>, name: &str, entry: &Node) -> Option<Skill> {
-    if !cx.conforms(Rule::ManifestInvalid, MANIFEST_PATH, &format!("commands.{name}"), entry, &ENTRY) {
-        return None;
-    }
-    let filled = |key| entry.get(key).filter(|value| value.as_str() != Some(""));
-    let (origin, parsed) = match (filled("source"), filled("content")) {
-        (Some(source), None) => {
-            let file = paths::resolve(cx, "commands", source, Target::FileOrFolder)?;
-            if cx.files.get(&file).is_none() || !is_markdown(&file) {
-                paths::report_unused(cx, "commands", &file, source.line);
-                return None;
-            }
-            (Origin::new(&file, 1), document::read(cx, &file, Kind::Skill)?)
-        }
-        (None, Some(content)) => (Origin::new(MANIFEST_PATH, entry.line), inline(cx, content)?),
-        _ => {
-            let message = format_args!("the command {} needs exactly one of `source` and `content`", Quoted(name));
-            let fix = "give the path of its Markdown file as `source`, or its text as `content`";
-            cx.report(Rule::ManifestInvalid, (MANIFEST_PATH, entry.line), message, fix);
+    let command = |found @ Found { path, inner, is_listed }: &Found| {
+        let own_folder = usize::from(is_skill(found));
+        if !is_listed && path::folders(path).rev().skip(own_folder).any(|folder| skill_folders.contains(folder)) {
+            let message = "this file is not loaded as a command, as a SKILL.md makes its folder one command";
+            cx.report(
+                Rule::Misplaced,
+                path.as_str(),
+                message,
+                "move it out of that folder, if it is meant as a command",
+            );
             return None;
         }
+        let name = match path::parent(inner) {
+            _ if !is_skill(found) => inner.strip_suffix(".md").unwrap_or(inner),
+            "" => path::name(path::parent(path)),
+            folders => folders,
+        };
+        let parsed = document::read(cx, path, Kind::Skill)?;
+        Some(Skill::new(cx, name.replace('/', ":"), Origin::new(path, 1), parsed))
     };
+    found.iter().filter_map(command).collect()
+}
+
+fn from_map(cx: &mut Context<'_>, map: &Node) -> Vec<Skill> {
+    cx.conforms(Rule::ManifestInvalid, MANIFEST_PATH, "commands", map, &Shape::Map(&ENTRY));
+    let (mut commands, mut sources) = (Vec::new(), HashSet::new());
+    for (name, entry) in map.entries().filter(|(_, entry)| entry.is_map()) {
+        let filled = |key| entry.get(key).filter(|value| value.as_str() != Some(""));
+        match (filled("source"), filled("content")) {
+            (None, Some(content)) => {
+                let parsed = inline(cx, content);
+                commands.push(from_entry(cx, name, entry, Origin::new(MANIFEST_PATH, entry.line), parsed));
+            }
+            (Some(source), None) => {
+                let Some(place) = paths::resolve(cx, "commands", source, Target::FileOrFolder) else { continue };
+                if !sources.insert(place.clone()) {
+                    let message = format_args!("the client drops {}, as another command has its source", Quoted(name));
+                    cx.report(Rule::ComponentDropped, (MANIFEST_PATH, source.line), message, "give it its own file");
+                    continue;
+                }
+                match &*PLACE.files_at(cx, &place, source.line) {
+                    [Found { is_listed: true, .. }] => {
+                        let parsed = document::read(cx, &place, Kind::Skill);
+                        commands
+                            .extend(parsed.map(|parsed| from_entry(cx, name, entry, Origin::new(&place, 1), parsed)));
+                    }
+                    in_folder => commands.extend(from_files(cx, in_folder)),
+                }
+            }
+            _ => {
+                let message = format_args!("the command {} needs exactly one of `source` and `content`", Quoted(name));
+                let fix = "give the path of its Markdown file as `source`, or its text as `content`";
+                cx.report(Rule::ManifestInvalid, (MANIFEST_PATH, entry.line), message, fix);
+            }
+        }
+    }
+    let loaded = commands.iter().map(|command| command.origin.file.as_str()).collect();
+    PLACE.report_hidden(cx, map.line, &loaded);
+    commands
+}
+
+/// What the manifest says about a command overrides its frontmatter.
+fn from_entry(cx: &mut Context<'_>, name: &str, entry: &Node, origin: Origin, parsed: Parsed) -> Skill {
     let mut command = Skill::new(cx, name.to_owned(), origin, parsed);
     command.description = entry.string("description").or(command.description);
     if let Some(tools) = entry.get("allowedTools") {
         command.grant(cx, &entry.strings("allowedTools"), Origin::new(MANIFEST_PATH, tools.line));
     }
-    Some(command)
+    command
 }
 
 /// Text in the manifest can have frontmatter too. All of it stands on one line there.
-fn inline(cx: &mut Context<'_>, content: &Node) -> Option<Parsed> {
-    let split = frontmatter::split(content.as_str()?);
-    let mut fields = match split.block.map(|block| block.parse(&mut cx.budget)) {
-        Some(Ok(fields)) => fields,
-        Some(Err(_)) => {
-            let message = "the frontmatter in `content` cannot be read, so the client drops it";
-            cx.report(
-                Rule::FrontmatterDropped,
-                (MANIFEST_PATH, content.line),
-                message,
-                "write it as lines of `key: value`",
-            );
-            return Some(Parsed { fields: Node::default(), body: split.body.to_owned(), body_line: content.line });
-        }
-        None => Node::default(),
-    };
-    fields.move_to(content.line);
-    Some(Parsed { fields, body: split.body.to_owned(), body_line: content.line })
+fn inline(cx: &mut Context<'_>, content: &Node) -> Parsed {
+    let split = frontmatter::split(content.as_str().unwrap_or_default());
+    let fields = split.block.and_then(|block| document::parse_block(cx, MANIFEST_PATH, &block, Some(content.line)));
+    Parsed { fields: fields.unwrap_or_default(), body: split.body.to_owned(), body_line: content.line }
 }

@@ -6,10 +6,11 @@ use crate::{
     InactiveReason, Rule,
     context::Context,
     files::path,
+    report::visible,
     syntax::{
-        Budget, Node, Shape, SyntaxError,
+        Budget, Node, Shape, SyntaxError, decode,
         frontmatter::{self, Block},
-        json, optional,
+        optional,
     },
 };
 
@@ -70,17 +71,13 @@ impl Parsed {
     }
 }
 
-const DESCRIPTION: Shape =
-    Shape::That(|node| !node.is_list() && !node.is_map(), "text; quote one that starts with `[` or `{`");
-const NAME: Shape = Shape::That(|node| node.is_null() || node.as_str().is_some(), "a string; quote a number");
-const TOOLS: Shape = Shape::That(
-    |node| node.is_null() || node.one_or_many().iter().all(|tool| tool.as_str().is_some()),
-    "a string or a list of strings",
-);
+const DESCRIPTION: Shape = Shape::That(|node| !node.is_list() && !node.is_map(), "text in quotes");
+const NAME: Shape = Shape::That(|node| node.is_null() || node.as_str().is_some(), "text in quotes");
+const TOOLS: Shape = Shape::That(|node| node.is_null() || node.is_text_or_texts(), "a string or a list of strings");
 const SHELL: Shape = Shape::That(
     |node| {
         node.is_null()
-            || node.as_str().is_some_and(|shell| matches!(&*shell.trim().to_lowercase(), "" | "bash" | "powershell"))
+            || node.as_str().is_some_and(|shell| matches!(&*shell.trim().to_lowercase(), "bash" | "powershell"))
     },
     "`bash` or `powershell`",
 );
@@ -90,16 +87,12 @@ const SKILL_FIELDS: Shape = Shape::Open(&[optional("shell", SHELL)]);
 const SKILL_EXTRAS: Shape =
     Shape::Open(&[optional("metadata", Shape::That(|node| node.is_null() || node.is_map(), "a map"))]);
 
-pub(super) fn is_markdown(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("md"))
-}
-
 /// What the client's validator takes the file for. It reads the default folders, loaded or not, and nothing else.
 fn validated_as(path: &str) -> Option<Kind> {
     match path.split_once('/')? {
         ("skills", inner) if inner.split_once('/')?.1 == "SKILL.md" => Some(Kind::Skill),
-        ("commands", inner) if is_markdown(inner) => Some(Kind::Skill),
-        ("agents", inner) if is_markdown(inner) => Some(Kind::Agent),
+        ("commands", inner) if path::is_markdown(inner) => Some(Kind::Skill),
+        ("agents", inner) if path::is_markdown(inner) => Some(Kind::Agent),
         _ => None,
     }
 }
@@ -126,7 +119,7 @@ pub(super) fn read(cx: &mut Context<'_>, path: &str, kind: Kind) -> Option<Parse
     if !is_first_reading && !cx.spend(path, bytes.len()) {
         return None;
     }
-    Some(parse(cx, path, &json::decode(bytes), kind))
+    Some(parse(cx, path, &decode(bytes), kind))
 }
 
 fn parse(cx: &mut Context<'_>, path: &str, text: &str, kind: Kind) -> Parsed {
@@ -150,31 +143,43 @@ fn parse(cx: &mut Context<'_>, path: &str, text: &str, kind: Kind) -> Parsed {
     Parsed { fields: fields.unwrap_or_default(), body: split.body.to_owned(), body_line: split.body_line }
 }
 
-fn fields(cx: &mut Context<'_>, path: &str, block: &Block<'_>, kind: Kind) -> Option<Node> {
-    let rule = if validated_as(path).is_some() { Rule::FrontmatterInvalid } else { Rule::FrontmatterDropped };
-    if let Some(line) = block.cut_short_at() {
-        let message = "the client ends the frontmatter at the `---` inside this line";
-        cx.report(Rule::FrontmatterTextLost, (path, line), message, "reword it without three hyphens in a row");
-    }
-    let fields = match block.parse(&mut cx.budget) {
-        Ok(fields) if fields.is_map() || fields.is_null() => fields,
+/// An error where the client's validator looks, and a warning elsewhere.
+fn rule_for(path: &str) -> Rule {
+    if validated_as(path).is_some() { Rule::FrontmatterInvalid } else { Rule::FrontmatterDropped }
+}
+
+/// The map in a block, or null for an empty one. `on_line` places a block that is not part of the file's own text.
+pub(super) fn parse_block(cx: &mut Context<'_>, path: &str, block: &Block<'_>, on_line: Option<u32>) -> Option<Node> {
+    let (line, message, fix) = match block.parse(&mut cx.budget) {
+        Ok(mut fields) if fields.is_map() || fields.is_null() => {
+            on_line.into_iter().for_each(|line| fields.move_to(line));
+            return Some(fields);
+        }
         Ok(other) => {
-            let message = format_args!("the frontmatter is {}, so the client drops it", other.kind());
-            cx.report(rule, (path, other.line), message, "write it as lines of `key: value`");
-            return None;
+            let message = format!("the frontmatter is {}, so the client drops it", other.kind());
+            (other.line, message, "write it as lines of `key: value`")
         }
         Err(SyntaxError::Invalid { line, cause }) => {
-            let message = format_args!("the frontmatter is not YAML, so the client drops all of it: {cause}");
-            let fix = "put the value in quotes, or write `key: |` and indent every line of the value below it";
-            cx.report(rule, (path, line), message, fix);
-            return None;
+            let message = format!("the frontmatter is not YAML, so the client drops all of it: {}", visible(&cause));
+            (line, message, "put the value in quotes, or write `key: |` and indent every line of the value below it")
         }
         Err(SyntaxError::TooLarge) => {
             cx.report_too_large(path);
             return None;
         }
     };
+    let line = on_line.unwrap_or(line);
+    cx.report(rule_for(path), (path, line), message, fix);
+    cx.set_aside(InactiveReason::NotUnderstood, "frontmatter that cannot be read", path, line);
+    None
+}
 
+fn fields(cx: &mut Context<'_>, path: &str, block: &Block<'_>, kind: Kind) -> Option<Node> {
+    if let Some(line) = block.cut_short_at() {
+        let message = "the client ends the frontmatter at the `---` inside this line";
+        cx.report(Rule::FrontmatterTextLost, (path, line), message, "reword it without three hyphens in a row");
+    }
+    let (rule, fields) = (rule_for(path), parse_block(cx, path, block, None)?);
     if fields.is_map() {
         cx.conforms(rule, path, "", &fields, &COMMON_FIELDS);
         if kind == Kind::Skill {

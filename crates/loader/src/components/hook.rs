@@ -1,6 +1,9 @@
 //! A map from events to hooks, wherever it stands.
 
-use std::collections::BTreeMap;
+use super::{
+    guards,
+    handler::{ANY_HANDLER, Handler, TYPES},
+};
 
 use crate::{
     InactiveReason, Origin, Rule,
@@ -24,48 +27,6 @@ pub struct Hook {
     pub raw: serde_json::Value,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Handler {
-    /// With `args`, the command is run directly. Without, a shell reads it.
-    Command {
-        command: String,
-        args: Option<Vec<String>>,
-        shell: Option<String>,
-        is_async: bool,
-    },
-    Http {
-        url: String,
-        headers: BTreeMap<String, String>,
-        allowed_env_vars: Vec<String>,
-    },
-    Prompt {
-        prompt: String,
-        model: Option<String>,
-    },
-    Agent {
-        prompt: String,
-        model: Option<String>,
-    },
-    McpTool {
-        server: String,
-        tool: String,
-        input: Option<serde_json::Value>,
-    },
-}
-
-impl Handler {
-    /// Its `type`.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Command { .. } => "command",
-            Self::Http { .. } => "http",
-            Self::Prompt { .. } => "prompt",
-            Self::Agent { .. } => "agent",
-            Self::McpTool { .. } => "mcp_tool",
-        }
-    }
-}
-
 /// Events whose hooks can block a tool. The client would rather refuse a plugin than run without one of these.
 pub(super) const GUARD_EVENTS: &[&str] = &["PreToolUse", "PermissionRequest", "PreSkillShellCommand"];
 
@@ -79,33 +40,10 @@ pub(super) const EVENTS: &[&str] = &[
     "PreModelSwitch", "PostModelSwitch",
 ];
 
-const TYPES: &[&str] = &["command", "http", "prompt", "agent", "mcp_tool"];
 const GROUPS: Shape =
     Shape::That(Node::is_list, r#"a list such as [{"hooks": [{"type": "command", "command": "…"}]}]"#);
 const HANDLERS: Shape = Shape::That(Node::is_list, r#"a list such as [{"type": "command", "command": "…"}]"#);
 const GROUP: Shape = Shape::Open(&[optional("matcher", Shape::Text), required("hooks", HANDLERS)]);
-const ANY_HANDLER: Shape = Shape::Open(&[
-    required("type", Shape::Word(TYPES)),
-    optional("timeout", Shape::POSITIVE),
-    optional("if", Shape::Text),
-    optional("statusMessage", Shape::Text),
-    optional("once", Shape::Bool),
-]);
-const COMMAND: Shape = Shape::Open(&[
-    required("command", Shape::Text),
-    optional("args", Shape::TEXTS),
-    optional("shell", Shape::Word(&["bash", "powershell"])),
-    optional("async", Shape::Bool),
-    optional("asyncRewake", Shape::Bool),
-]);
-const HTTP: Shape = Shape::Open(&[
-    required("url", Shape::URL),
-    optional("headers", Shape::TEXT_MAP),
-    optional("allowedEnvVars", Shape::TEXTS),
-]);
-const MODEL: Shape = Shape::Open(&[required("prompt", Shape::Text), optional("model", Shape::Text)]);
-const MCP_TOOL: Shape =
-    Shape::Open(&[required("server", Shape::Text), required("tool", Shape::Text), optional("input", Shape::OBJECT)]);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Owner {
@@ -115,16 +53,29 @@ pub(super) enum Owner {
 
 pub(super) fn read_events(cx: &mut Context<'_>, file: &str, events: &Node, owner: Owner) -> Vec<Hook> {
     cx.conforms(Rule::HookDropped, file, "hooks", events, &Shape::OBJECT);
+    if owner == Owner::Plugin && guards::is_group(events) {
+        guards::report(cx, file, "hooks", events.line);
+        return Vec::new();
+    }
     let mut hooks = Vec::new();
     for (event, groups) in events.entries() {
-        if !EVENTS.contains(&event) {
+        let is_known = EVENTS.contains(&event);
+        let hides_guard =
+            guards::holds_guard(groups) || !is_known && groups.is_map() && guards::may_guard(event, groups);
+        if owner == Owner::Plugin && hides_guard {
+            guards::report(cx, file, event, groups.line);
+            continue;
+        }
+        if !is_known {
             report_unknown_event(cx, file, event, groups.line);
             continue;
         }
-        let is_guard = owner == Owner::Plugin && GUARD_EVENTS.contains(&event);
-        let reader =
-            EventReader { file, event, rule: if is_guard { Rule::GuardHookInvalid } else { Rule::HookDropped } };
-        reader.read(cx, groups, &mut hooks);
+        let rule = match owner {
+            _ if !guards::is_guard(event, groups) => Rule::HookDropped,
+            Owner::Plugin => Rule::GuardHookInvalid,
+            Owner::Skill => Rule::SkillGuardInvalid,
+        };
+        EventReader { file, event, rule }.read(cx, groups, &mut hooks);
     }
     hooks
 }
@@ -138,6 +89,18 @@ fn report_unknown_event(cx: &mut Context<'_>, file: &str, event: &str, line: u32
     let message = format_args!("the client knows no event {}, and drops its hooks", Quoted(event));
     cx.report(Rule::HookEventUnknown, (file, line), message, fix);
     cx.set_aside(InactiveReason::NotUnderstood, format_args!("hook event {}", Quoted(event)), file, line);
+}
+
+/// Only faults on which JavaScript agrees with Rust count.
+fn is_broken_pattern(matcher: &str) -> bool {
+    use regex_syntax::ast::{ErrorKind, parse::Parser};
+    const MAX_BYTES: usize = 1024;
+    let fault = (matcher != "*" && matcher.len() <= MAX_BYTES).then(|| Parser::new().parse(matcher).err()).flatten();
+    fault.is_some_and(|fault| match fault.kind() {
+        ErrorKind::GroupUnclosed | ErrorKind::GroupUnopened => true,
+        ErrorKind::RepetitionMissing => !matcher.contains('{'),
+        _ => false,
+    })
 }
 
 struct EventReader<'a> {
@@ -156,7 +119,12 @@ impl EventReader<'_> {
                 continue;
             }
             let matcher = group.str("matcher");
-            for (index, node) in group.get("hooks").map(Node::items).unwrap_or_default().iter().enumerate() {
+            if self.event != "FileChanged" && matcher.is_some_and(is_broken_pattern) {
+                let message = "the matcher is not a regular expression, so these hooks never run";
+                let fix = "write names as `Edit|Write`, and any text as `.*`";
+                cx.report(Rule::MatcherInvalid, (self.file, group.line_of("matcher")), message, fix);
+            }
+            for (index, node) in group.list("hooks").iter().enumerate() {
                 if let Some(handler) = self.handler(cx, &format!("{label}.hooks[{index}]"), node)
                     && cx.spend(self.file, self.file.len() + matcher.map_or(0, str::len))
                 {
@@ -178,24 +146,7 @@ impl EventReader<'_> {
         if !self.accepts(cx, label, node, &ANY_HANDLER) {
             return None;
         }
-        let text = |key| node.string(key).unwrap_or_default();
-        let (shape, handler) = match node.str("type")? {
-            "command" => {
-                let args = node.get("args").map(|_| node.strings("args"));
-                let is_async = node.flag("async") || node.flag("asyncRewake");
-                (&COMMAND, Handler::Command { command: text("command"), args, shell: node.string("shell"), is_async })
-            }
-            "http" => {
-                let (headers, allowed_env_vars) = (node.string_map("headers"), node.strings("allowedEnvVars"));
-                (&HTTP, Handler::Http { url: text("url"), headers, allowed_env_vars })
-            }
-            "prompt" => (&MODEL, Handler::Prompt { prompt: text("prompt"), model: node.string("model") }),
-            "agent" => (&MODEL, Handler::Agent { prompt: text("prompt"), model: node.string("model") }),
-            _ => {
-                let input = node.get("input").map(Node::to_json);
-                (&MCP_TOOL, Handler::McpTool { server: text("server"), tool: text("tool"), input })
-            }
-        };
+        let (handler, shape) = Handler::read(node)?;
         self.accepts(cx, label, node, shape).then_some(handler)
     }
 

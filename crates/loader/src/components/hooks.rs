@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::{
-    Hook, Module,
-    hook::{self, EVENTS, GUARD_EVENTS, Owner},
+    Hook, Module, guards,
+    hook::{self, EVENTS, Owner},
     module,
 };
 use crate::{
@@ -23,6 +23,7 @@ const FILE: Shape = Shape::Open(&[
 ]);
 
 pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> (Vec<Hook>, Vec<Module>) {
+    guards::check_manifest(cx, declared);
     let (mut hooks, mut modules) = (Vec::new(), Vec::new());
     let mut files = HashSet::from([DEFAULT_FILE.to_owned()]);
     read_file(cx, DEFAULT_FILE, &mut hooks, &mut modules);
@@ -49,13 +50,18 @@ pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> (Vec<Hook>, Vec<Mod
 fn read_file(cx: &mut Context<'_>, file: &str, hooks: &mut Vec<Hook>, modules: &mut Vec<Module>) {
     let Some(root) = cx.json(file, Bom::Refused, Rule::JsonInvalid) else { return };
     cx.conforms(Rule::HooksFileInvalid, file, "", &root, &FILE);
-    let has_content = root.get("hooks").is_some() || root.get("modules").is_some();
+    let has_content = root.get("hooks").is_some() || !root.list("modules").is_empty();
     let mut has_stray_event = false;
-    for (event, value) in root.entries().filter(|(key, _)| EVENTS.contains(key)) {
-        has_stray_event = true;
-        let rule = if !has_content || GUARD_EVENTS.contains(&event) { Rule::HooksFileFlat } else { Rule::HookDropped };
-        let message = format_args!("`{event}` stands outside `hooks`, where the client does not accept it");
-        cx.report(rule, (file, value.line), message, wrapped(event, value));
+    for (key, value) in root.entries().filter(|(key, _)| *key != "hooks") {
+        let may_guard = guards::may_guard(key, value);
+        if EVENTS.contains(&key) {
+            has_stray_event = true;
+            let rule = if may_guard || !has_content { Rule::HooksFileFlat } else { Rule::HookDropped };
+            let message = format_args!("`{key}` stands outside `hooks`, where the client does not accept it");
+            cx.report(rule, (file, value.line), message, wrapped(key, value));
+        } else if may_guard || key == "matcher" {
+            guards::report(cx, file, key, value.line);
+        }
     }
     if root.is_map() && !has_content && !has_stray_event {
         let message = "the file has neither `hooks` nor `modules`";
@@ -64,7 +70,7 @@ fn read_file(cx: &mut Context<'_>, file: &str, hooks: &mut Vec<Hook>, modules: &
     if let Some(events) = root.get("hooks").filter(|events| events.is_map()) {
         hooks.extend(hook::read_events(cx, file, events, Owner::Plugin));
     }
-    let listed = root.get("modules").map(Node::items).unwrap_or_default();
+    let listed = root.list("modules");
     // A second module is already an error, so there is no need to read on.
     let room = 2_usize.saturating_sub(modules.len());
     modules.extend(listed.iter().take(room).filter_map(|node| module::read(cx, file, node)));

@@ -1,5 +1,7 @@
 //! Views over all kinds of component at once.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -114,9 +116,19 @@ impl Components {
             .chain(self.bin.iter().map(Component::Executable))
     }
 
+    /// Like [`iter`](Self::iter), with hooks and servers that differ only in their options given once.
+    fn distinct(&self) -> impl Iterator<Item = Component<'_>> {
+        let (mut hooks, mut servers) = (HashSet::new(), HashSet::new());
+        self.iter().filter(move |component| match *component {
+            Component::Hook(it) => hooks.insert((&it.event, &it.matcher, it.handler.kind(), it.handler.target())),
+            Component::McpServer(it) => servers.insert((&it.name, it.transport.target())),
+            _ => true,
+        })
+    }
+
     pub fn inventory(&self) -> Inventory {
         let mut inventory = Inventory::default();
-        for component in self.iter() {
+        for component in self.distinct() {
             let names = match component {
                 Component::Hook(hook) => {
                     inventory.hooks.push(HookEntry { event: hook.event.clone(), kind: hook.handler.kind().to_owned() });
@@ -139,12 +151,13 @@ impl Components {
         inventory
     }
 
+    /// One for each name in the [`inventory`](Self::inventory).
     pub fn summaries(&self) -> Vec<ComponentSummary> {
         let summary = |component: Component<'_>| ComponentSummary {
             kind: component.kind().to_owned(),
             name: component.name().to_owned(),
             description: component.description().map(str::to_owned),
         };
-        self.iter().map(summary).collect()
+        self.distinct().map(summary).collect()
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::keep_first;
 use crate::{
     InactiveReason, MANIFEST_PATH, Origin, Rule,
     context::{Bom, Context},
     manifest::paths::{self, Target},
-    report::Quoted,
     syntax::{Node, Shape, optional, required},
 };
 
@@ -47,6 +47,7 @@ const SERVERS: Shape = Shape::Map(&Shape::Closed(&[
     optional("workspaceFolder", Shape::Text),
     optional("startupTimeout", Shape::POSITIVE_INTEGER),
     optional("shutdownTimeout", Shape::POSITIVE_INTEGER),
+    optional("requestTimeout", Shape::POSITIVE_INTEGER),
     optional("restartOnCrash", Shape::Bool),
     optional("maxRestarts", Shape::NumberThat(|n| n >= 0.0 && n.fract() == 0.0, "a whole number")),
     optional("diagnostics", Shape::Bool),
@@ -64,11 +65,10 @@ pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> Vec<LspServer> {
             servers.extend(read_file(cx, &file));
         }
     }
-    let mut names = HashSet::new();
-    for server in servers.iter().filter(|server| !names.insert(&server.name)) {
-        let message = format_args!("this replaces an earlier LSP server named {}", Quoted(&server.name));
-        cx.report(Rule::NameClash, &server.origin, message, "rename or remove one of them");
-    }
+    // Of two servers with one name, the client starts the later.
+    servers.reverse();
+    keep_first(cx, "LSP server", &mut servers, |server| (&server.name, &server.origin));
+    servers.reverse();
     servers
 }
 
@@ -79,7 +79,7 @@ fn read_file(cx: &mut Context<'_>, file: &str) -> Vec<LspServer> {
 
 /// One bad server takes the others in its map with it.
 fn read_map(cx: &mut Context<'_>, rule: Rule, file: &str, label: &str, map: &Node) -> Vec<LspServer> {
-    if !cx.conforms(rule, file, label, map, &SERVERS) {
+    if !cx.conforms(rule, file, label, map, &SERVERS) || !cx.spend(file, file.len() * map.entries().count()) {
         cx.set_aside(InactiveReason::Ignored, "LSP servers, of which one is malformed", file, map.line);
         return Vec::new();
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{McpServer, mcp_server};
+use super::{McpServer, McpTransport, mcp_server};
 use crate::{
     MANIFEST_PATH, Manifest, Origin, Rule,
     checks::options::DeclaredOptions,
@@ -35,7 +35,7 @@ pub(super) fn read(cx: &mut Context<'_>, declared: &Node, manifest: &Manifest) -
             |path| McpBundle { source: source.to_owned(), path, origin: Origin::new(MANIFEST_PATH, item.line) };
         if item.is_map() {
             servers.extend(read_map(cx, MANIFEST_PATH, item, options));
-        } else if is_bundle(source) && url::Url::parse(source).is_ok() {
+        } else if is_bundle(source) && url::Url::parse(source).is_ok_and(|url| url.has_host()) {
             bundles.push(bundle(None));
         } else if let Some(file) =
             paths::resolve(cx, "mcpServers", item, Target::FileEnding(&[".json", ".mcpb", ".dxt"]))
@@ -71,10 +71,16 @@ fn check_bundle(cx: &mut Context<'_>, file: &str) {
 fn read_file(cx: &mut Context<'_>, file: &str, options: &DeclaredOptions<'_>) -> Vec<McpServer> {
     let Some(root) = cx.json(file, Bom::Refused, Rule::JsonInvalid) else { return Vec::new() };
     let (label, servers) = root.get("mcpServers").map_or(("", &root), |servers| ("mcpServers", servers));
-    if !servers.is_list() || !servers.items().is_empty() {
+    if !servers.is_list() {
         cx.conforms(Rule::McpInvalid, file, label, servers, &Shape::OBJECT);
+        return read_map(cx, file, servers, options);
     }
-    read_map(cx, file, servers, options)
+    if !servers.is_empty_list() {
+        let message = "the servers are in a list, so the client names them `0`, `1` and so on";
+        cx.report(Rule::McpUnnamed, (file, servers.line), message, "write an object from names to servers");
+    }
+    let numbered = servers.items().iter().enumerate();
+    numbered.filter_map(|(index, node)| mcp_server::read(cx, file, &index.to_string(), node, options)).collect()
 }
 
 fn read_map(cx: &mut Context<'_>, file: &str, servers: &Node, options: &DeclaredOptions<'_>) -> Vec<McpServer> {
@@ -92,7 +98,10 @@ fn mark_shadowed(cx: &mut Context<'_>, servers: &mut [McpServer]) {
         }
     }
     let mut first_names = HashMap::new();
-    for server in servers.iter().filter(|server| !server.shadowed) {
+    // An empty URL is a placeholder for the user to fill in.
+    let is_placeholder =
+        |server: &McpServer| matches!(&server.transport, McpTransport::Remote { url, .. } if url.is_empty());
+    for server in servers.iter().filter(|server| !server.shadowed && !is_placeholder(server)) {
         let first = *first_names.entry(&server.transport).or_insert(&server.name);
         if *first != server.name {
             let message =

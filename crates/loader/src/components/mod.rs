@@ -4,6 +4,8 @@ mod agents;
 mod bin;
 mod commands;
 mod document;
+mod guards;
+mod handler;
 mod hook;
 mod hooks;
 mod inventory;
@@ -23,7 +25,8 @@ mod workflows;
 pub use agents::Agent;
 pub use bin::Executable;
 pub use document::Document;
-pub use hook::{Handler, Hook};
+pub use handler::Handler;
+pub use hook::Hook;
 pub use inventory::{Component, ComponentSummary, HookEntry, Inventory};
 pub use lsp::LspServer;
 pub use mcp::McpBundle;
@@ -108,7 +111,7 @@ pub(crate) fn read(cx: &mut Context<'_>, declared: &Node, manifest: &Manifest, f
     components
 }
 
-/// Drops each component whose name an earlier one has.
+/// Drops each component whose name an earlier one has. One file that is reached twice is no clash.
 fn keep_first<T>(cx: &mut Context<'_>, kind: &str, items: &mut Vec<T>, identify: fn(&T) -> (&str, &Origin)) {
     let mut first_files = std::collections::HashMap::<String, String>::new();
     items.retain(|item| {
@@ -117,6 +120,9 @@ fn keep_first<T>(cx: &mut Context<'_>, kind: &str, items: &mut Vec<T>, identify:
             first_files.insert(name.to_owned(), origin.file.clone());
             return true;
         };
+        if *first == origin.file {
+            return false;
+        }
         let message = format_args!("the {kind} {} is not used, as {} has that name", Quoted(name), Quoted(first));
         cx.report(Rule::NameClash, origin, message, "rename one of them");
         cx.set_aside(

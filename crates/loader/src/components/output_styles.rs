@@ -2,14 +2,14 @@
 
 use super::{
     Document,
-    document::{self, Kind, is_markdown},
+    document::{self, Kind},
     keep_first,
 };
 use crate::{
     Origin,
     context::Context,
     files::path,
-    manifest::paths::{Found, Replaceable, Target},
+    manifest::paths::{self, Found, Replaceable, Target},
     syntax::Node,
 };
 
@@ -23,13 +23,8 @@ pub struct OutputStyle {
     pub document: Document,
 }
 
-const PLACE: Replaceable = Replaceable {
-    key: "outputStyles",
-    folder: "output-styles",
-    target: Target::FileOrFolder,
-    depth: usize::MAX,
-    is_component: is_markdown,
-};
+const PLACE: Replaceable =
+    Replaceable { key: "outputStyles", folder: "output-styles", target: Target::FileOrFolder, format: paths::MARKDOWN };
 
 pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> Vec<OutputStyle> {
     let found = PLACE.files(cx, declared.get("outputStyles"));

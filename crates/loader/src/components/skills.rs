@@ -20,7 +20,8 @@ const FOLDER: &str = "skills";
 const FILE: &str = "SKILL.md";
 
 pub(super) fn read(cx: &mut Context<'_>, declared: &Node, root_name: &str) -> Vec<Skill> {
-    let mut finder = Finder { root_name, skills: Vec::new(), files: HashSet::new() };
+    let prefix = format!("{}:", declared.str("name").unwrap_or(root_name));
+    let mut finder = Finder { root_name, prefix, skills: Vec::new(), files: HashSet::new() };
     finder.search(cx, FOLDER);
     match declared.get("skills") {
         Some(node) => {
@@ -40,6 +41,8 @@ pub(super) fn read(cx: &mut Context<'_>, declared: &Node, root_name: &str) -> Ve
 
 struct Finder<'a> {
     root_name: &'a str,
+    /// A skill that names itself may repeat this.
+    prefix: String,
     skills: Vec<Skill>,
     files: HashSet<String>,
 }
@@ -58,18 +61,18 @@ impl Finder<'_> {
     }
 
     fn load(&mut self, cx: &mut Context<'_>, file: &str, names_itself: bool) {
-        if !self.files.insert(file.to_owned()) {
-            return;
-        }
+        self.files.insert(file.to_owned());
         let Some(parsed) = document::read(cx, file, Kind::Skill) else { return };
-        let name = parsed.text("name").filter(|_| names_itself).unwrap_or_else(|| {
-            if file != FILE {
-                return path::name(path::parent(file)).to_owned();
-            }
-            let message = "this skill has no `name`, so once installed it is named after the version's folder";
-            cx.report(Rule::SkillUnnamed, (file, 1), message, "add `name:` to the frontmatter");
-            self.root_name.to_owned()
-        });
+        let own_name = parsed.fields.str("name").map(str::trim).filter(|name| names_itself && !name.is_empty());
+        let name =
+            own_name.map(|name| name.strip_prefix(&self.prefix).unwrap_or(name).to_owned()).unwrap_or_else(|| {
+                if file != FILE {
+                    return path::name(path::parent(file)).to_owned();
+                }
+                let message = "this skill has no `name`, so once installed it is named after the version's folder";
+                cx.report(Rule::SkillUnnamed, (file, 1), message, "add `name:` to the frontmatter");
+                self.root_name.to_owned()
+            });
         self.skills.push(Skill::new(cx, identifier(&name), Origin::new(file, 1), parsed));
     }
 }
@@ -80,16 +83,13 @@ fn report_unreached(cx: &mut Context<'_>, reached: &HashSet<String>) {
     let root = cx.files.get(FILE).map(|_| FILE);
     for file in cx.files.under(FOLDER).map(|(file, _)| file).chain(root).filter(|file| !reached.contains(*file)) {
         let (name, depth) = (path::name(file), path::folders(file).count());
-        let is_loose = depth == 1 && document::is_markdown(name) && !name.eq_ignore_ascii_case("README.md");
+        let is_loose = depth == 1 && path::is_markdown(name) && !name.eq_ignore_ascii_case("README.md");
         let (problem, fix) = match name {
             FILE if depth == 0 => {
                 ("the plugin has other skills", "move it to skills/<name>/, or add \".\" to `skills`")
             }
             FILE if reached.contains("skills/SKILL.md") => {
                 ("skills/SKILL.md hides it", "move that file to skills/<name>/")
-            }
-            FILE if in_a_skill(file) => {
-                ("it lies inside another skill", "move it to skills/<name>/, or list its folder in `skills`")
             }
             FILE => ("it lies too deep", "move it to skills/<name>/, or list its folder in `skills`"),
             _ if in_a_skill(file) || reached.contains("skills/SKILL.md") => continue,

@@ -1,12 +1,13 @@
 //! Colour themes: JSON files in `themes/`, or where the manifest says.
 
+use super::keep_first;
 use crate::{
     Origin, Rule,
     context::{Bom, Context},
     files::path,
     manifest::{
         self,
-        paths::{Found, Replaceable, Target},
+        paths::{Format, Found, Replaceable, Target},
     },
     syntax::{Node, Shape},
 };
@@ -22,8 +23,7 @@ const PLACE: Replaceable = Replaceable {
     key: "themes",
     folder: "themes",
     target: Target::FileOrFolder,
-    depth: 1,
-    is_component: |path| path.ends_with(".json"),
+    format: Format { ending: "", depth: 1, is_component: |name| name.ends_with(".json") },
 };
 
 pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> Vec<Theme> {
@@ -37,5 +37,7 @@ pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> Vec<Theme> {
             raw: root.to_json(),
         })
     };
-    found.iter().filter_map(theme).collect()
+    let mut themes = found.iter().filter_map(theme).collect();
+    keep_first(cx, "theme", &mut themes, |theme| (&theme.name, &theme.origin));
+    themes
 }

@@ -4,8 +4,8 @@ use super::keep_first;
 use crate::{
     InactiveReason, Origin, Rule,
     context::Context,
-    manifest::paths::{Found, Replaceable, Target},
-    syntax::{Node, javascript, json},
+    manifest::paths::{Format, Found, Replaceable, Target},
+    syntax::{Node, decode, javascript},
 };
 
 /// A script that directs subagents.
@@ -21,8 +21,7 @@ const PLACE: Replaceable = Replaceable {
     key: "workflows",
     folder: "workflows",
     target: Target::FileOrFolder,
-    depth: 1,
-    is_component: |path| path.ends_with(".js"),
+    format: Format { ending: ".js", depth: 1, is_component: |name| name.ends_with(".js") },
 };
 
 pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> Vec<Workflow> {
@@ -33,11 +32,14 @@ pub(super) fn read(cx: &mut Context<'_>, declared: &Node) -> Vec<Workflow> {
 }
 
 fn workflow(cx: &mut Context<'_>, path: &str) -> Option<Workflow> {
-    let source = json::decode(cx.files.get(path)?.bytes());
-    let field = |key| javascript::meta_field(&source, key).filter(|text| !text.is_empty()).map(str::to_owned);
+    let bytes = cx.files.get(path)?.bytes();
+    cx.spend(path, bytes.len()).then_some(())?;
+    let source = decode(bytes);
+    let meta = javascript::meta(&source).unwrap_or_default();
+    let field = |key| meta.get(key).filter(|text| !text.is_empty()).map(|text| (*text).to_owned());
     let (Some(name), description @ Some(_)) = (field("name"), field("description")) else {
         let message = "the client drops this workflow, as it does not start by exporting `meta`";
-        let fix = "make the first statement `export const meta = { name: '…', description: '…' }`";
+        let fix = "make the first statement `export const meta = { name: '…', description: '…' }`, with literals only";
         cx.report(Rule::ComponentDropped, (path, 1), message, fix);
         cx.set_aside(InactiveReason::Ignored, "workflow without `meta`", path, 1);
         return None;

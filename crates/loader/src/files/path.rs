@@ -106,6 +106,10 @@ pub(crate) fn stem<'a>(path: &'a str, ending: &str) -> &'a str {
     name(path).strip_suffix(ending).unwrap_or(name(path))
 }
 
+pub(crate) fn is_markdown(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("md"))
+}
+
 /// The folders that lead to `path`, outermost first, without the root.
 pub(crate) fn folders(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.match_indices('/').map(|(end, _)| &path[..end])

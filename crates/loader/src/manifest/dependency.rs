@@ -4,7 +4,10 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{MANIFEST_PATH, name::is_installable};
+use super::{
+    MANIFEST_PATH,
+    name::{INSTALLABLE, is_installable},
+};
 use crate::{
     Rule,
     context::Context,
@@ -21,14 +24,12 @@ pub struct Dependency {
     pub version: Option<String>,
 }
 
-const NAME: Shape = Shape::TextThat(is_installable, "a name of ASCII letters, digits, `.`, `_` and `-`");
-const OBJECT_FORM: Shape =
-    Shape::Open(&[required("name", NAME), optional("marketplace", NAME), optional("version", Shape::Text)]);
+const OBJECT_FORM: Shape = Shape::Open(&[required("name", INSTALLABLE), optional("marketplace", INSTALLABLE)]);
 const TEXT_FORM: Shape =
     Shape::TextThat(|text| split(text).is_some(), "`name`, `name@marketplace` or an object with `name`");
 
 pub(super) fn read(cx: &mut Context<'_>, root: &Node) -> Vec<Dependency> {
-    let items = root.get("dependencies").map(Node::items).unwrap_or_default();
+    let items = root.list("dependencies");
     items.iter().enumerate().filter_map(|(index, item)| dependency(cx, index, item)).collect()
 }
 
@@ -45,6 +46,9 @@ fn dependency(cx: &mut Context<'_>, index: usize, node: &Node) -> Option<Depende
             cx.report(Rule::DependencyMisread, (MANIFEST_PATH, node.line), message, fix);
         }
         return Some(Dependency { name: name.to_owned(), marketplace: marketplace.map(str::to_owned), version: None });
+    }
+    if let Some(version) = node.get("version") {
+        cx.conforms(Rule::DependencyMisread, MANIFEST_PATH, "version", version, &Shape::Text);
     }
     if let Some(Err(error)) = node.str("version").map(VersionRange::from_str) {
         let fix = "write a range as npm does, such as `^1.2.0` or `>=1.0.0 <3.0.0`";
@@ -95,17 +99,20 @@ impl FromStr for VersionRange {
     type Err = InvalidRange;
 
     fn from_str(text: &str) -> Result<Self, InvalidRange> {
-        let parse = |text: &str| nodejs_semver::Range::parse(if text.trim().is_empty() { "*" } else { text }).ok();
         // The library skips words that it cannot read, where npm refuses the range.
-        let is_readable = |word: &str| {
-            let version = word.trim_start_matches(['<', '>', '=', '~', '^']);
-            word == "-" || parse(version).is_some()
-        };
         let is_sound =
-            text.len() <= Self::MAX_BYTES && text.split("||").flat_map(str::split_whitespace).all(is_readable);
-        let range = is_sound.then(|| parse(text)).flatten().ok_or_else(|| InvalidRange(text.to_owned()))?;
-        Ok(Self { text: text.to_owned(), range })
+            text.len() <= Self::MAX_BYTES && text.split("||").flat_map(str::split_whitespace).all(is_comparator);
+        let range = is_sound.then(|| nodejs_semver::Range::parse(if text.trim().is_empty() { "*" } else { text }).ok());
+        Ok(Self { text: text.to_owned(), range: range.flatten().ok_or_else(|| InvalidRange(text.to_owned()))? })
     }
+}
+
+/// An operator, a version with up to three parts, or both.
+fn is_comparator(word: &str) -> bool {
+    let version = word.trim_start_matches(['<', '>', '=', '~', '^', 'v']);
+    let is_part =
+        |part: &str| matches!(part, "x" | "X" | "*") || part.parse::<u64>().is_ok_and(|n| n.to_string() == part);
+    matches!(version, "" | "-") || semver::Version::parse(version).is_ok() || version.splitn(3, '.').all(is_part)
 }
 
 impl fmt::Display for VersionRange {

@@ -6,7 +6,7 @@ use super::MANIFEST_PATH;
 use crate::{
     Files, Rule,
     report::{Findings, Quoted},
-    syntax::{Budget, json},
+    syntax::{BOM, Budget, decode, json},
 };
 
 /// The name and version that came with an upload.
@@ -58,7 +58,7 @@ impl Given<'_> {
         }
 
         let version = json!(self.version?).to_string();
-        let mut text = json::decode(bytes).into_owned();
+        let mut text = decode(bytes).into_owned();
         if root.str("version") == Some("") {
             let (_, value) = json::member_spans(&text, "version")?;
             text.replace_range(value, &version);
@@ -71,6 +71,6 @@ impl Given<'_> {
         } else {
             return None;
         }
-        Some(if bytes.starts_with(json::BOM) { format!("\u{feff}{text}") } else { text })
+        Some(if bytes.starts_with(BOM) { format!("\u{feff}{text}") } else { text })
     }
 }

@@ -53,6 +53,9 @@ pub struct Author {
     pub url: Option<String>,
 }
 
+/// The name and the version each name a folder, to which the client adds a suffix while it installs.
+const MAX_FOLDER_BYTES: usize = 242;
+
 const PERSON: Shape =
     Shape::Open(&[required("name", Shape::FILLED), optional("email", Shape::Text), optional("url", Shape::Text)]);
 
@@ -60,7 +63,7 @@ const PERSON: Shape =
 const FIELDS: &[Field] = &[
     required("name", Shape::Text),
     optional("$schema", Shape::Text),
-    optional("version", Shape::Text),
+    optional("version", Shape::TextThat(|text| text.len() <= MAX_FOLDER_BYTES, "a string of at most 242 bytes")),
     optional("displayName", Shape::Text),
     optional("description", Shape::Text),
     optional("author", PERSON),
@@ -69,6 +72,7 @@ const FIELDS: &[Field] = &[
     optional("license", Shape::Text),
     optional("keywords", Shape::TEXTS),
     optional("defaultEnabled", Shape::Bool),
+    optional("types", Shape::TextThat(|path| path.starts_with("./") && path.ends_with(".d.ts"), "a path `./….d.ts`")),
     optional("settings", Shape::OBJECT),
     optional("dependencies", Shape::List(&Shape::Any)),
     optional("channels", Shape::List(&Shape::Any)),
@@ -77,11 +81,18 @@ const FIELDS: &[Field] = &[
 #[rustfmt::skip]
 const OTHER_KEYS: &[&str] = &[
     "skills", "commands", "agents", "hooks", "mcpServers", "lspServers", "outputStyles", "workflows", "themes",
-    "monitors", "userConfig", "metadata", "experimental",
+    "monitors", "userConfig", "metadata", "experimental", "engines", "binaries",
     "icon", "documentationUrl", "supportUrl", "privacyPolicyUrl", "termsOfServiceUrl",
 ];
-const EXPERIMENTAL_KEYS: &[&str] = &["themes", "monitors", "evals"];
-const MARKETPLACE_ENTRY_KEYS: &[&str] = &["category", "tags", "source", "strict", "id"];
+const EXPERIMENTAL_KEYS: &[&str] = &["themes", "monitors", "evals", "syntaxHighlighting"];
+const TEXT_OR_TEXTS: Shape = Shape::That(Node::is_text_or_texts, "a string or a list of strings");
+const EXPERIMENTAL: Shape = Shape::Open(&[
+    optional("evals", TEXT_OR_TEXTS),
+    optional("outputStyles", TEXT_OR_TEXTS),
+    optional("syntaxHighlighting", Shape::Open(&[required("hljsLanguages", Shape::List(&LANGUAGE))])),
+]);
+const LANGUAGE: Shape = Shape::Open(&[required("id", Shape::Text)]);
+const MARKETPLACE_ENTRY_KEYS: &[&str] = &["category", "tags", "source", "strict", "id", "relevance"];
 
 /// Reads the metadata, and gives the whole tree for the readers of components.
 pub(crate) fn read(cx: &mut Context<'_>, folder_name: Option<&str>) -> (Manifest, Node) {
@@ -97,6 +108,7 @@ pub(crate) fn read(cx: &mut Context<'_>, folder_name: Option<&str>) -> (Manifest
         name::check(cx, name, root.line_of("name"));
     }
     check_metadata(cx, &root);
+    check_extensions(cx, &root);
 
     let filled = |key| root.string(key).filter(|text| !text.is_empty());
     let manifest = Manifest {
@@ -113,7 +125,7 @@ pub(crate) fn read(cx: &mut Context<'_>, folder_name: Option<&str>) -> (Manifest
         keywords: root.strings("keywords"),
         default_enabled: root.get("defaultEnabled").and_then(Node::as_bool),
         dependencies: dependency::read(cx, &root),
-        user_config: user_config::options(cx, &root),
+        user_config: user_config::top_level(cx, &root),
         channels: user_config::channels(cx, &root),
         unknown_keys: unknown_keys(cx, &root),
         raw: root.to_json_map(),
@@ -167,9 +179,21 @@ fn check_metadata(cx: &mut Context<'_>, root: &Node) {
             cx.report(Rule::MetadataMissing, at(key), format_args!("the manifest has no {key}"), fix);
         }
     }
-    const IGNORED_IF_WRONG: Shape =
-        Shape::Open(&[optional("metadata", Shape::OBJECT), optional("experimental", Shape::OBJECT)]);
-    cx.conforms(Rule::ManifestKeyIgnored, MANIFEST_PATH, "", root, &IGNORED_IF_WRONG);
+}
+
+/// Keys that are ignored if they are not objects, and what they hold if they are.
+fn check_extensions(cx: &mut Context<'_>, root: &Node) {
+    for key in ["metadata", "experimental", "engines", "binaries"] {
+        let Some(node) = root.get(key) else { continue };
+        match (cx.conforms(Rule::ManifestKeyIgnored, MANIFEST_PATH, key, node, &Shape::OBJECT), key) {
+            (true, "experimental") => drop(cx.conforms(Rule::ManifestInvalid, MANIFEST_PATH, key, node, &EXPERIMENTAL)),
+            // The client fetches these on install, by rules that it does not document.
+            (true, "binaries") => {
+                cx.set_aside(InactiveReason::NotUnderstood, "manifest key `binaries`", MANIFEST_PATH, node.line)
+            }
+            _ => {}
+        }
+    }
 }
 
 fn unknown_keys(cx: &mut Context<'_>, root: &Node) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! Which names a plugin can have.
 
-use super::MANIFEST_PATH;
-use crate::{Rule, context::Context, report::Quoted};
+use super::{MANIFEST_PATH, MAX_FOLDER_BYTES};
+use crate::{Rule, context::Context, report::Quoted, syntax::Shape};
 
 pub(super) fn check(cx: &mut Context<'_>, name: &str, line: u32) {
     let at = (MANIFEST_PATH, line);
@@ -10,7 +10,10 @@ pub(super) fn check(cx: &mut Context<'_>, name: &str, line: u32) {
     let kebab = if words.is_empty() { "my-plugin".to_owned() } else { words.join("-") };
     let (quoted, suggestion) = (Quoted(name), Quoted(&kebab));
 
-    if !is_installable(name) {
+    if name.len() > MAX_FOLDER_BYTES {
+        let message = format_args!("the client cannot install a plugin whose name passes {MAX_FOLDER_BYTES} bytes");
+        cx.report(Rule::NameInvalid, at, message, "shorten it");
+    } else if !is_installable(name) {
         let message = format_args!("the client cannot install a plugin named {quoted}");
         let fix = format_args!("use ASCII letters, digits and hyphens, starting with a letter or digit: {suggestion}");
         cx.report(Rule::NameInvalid, at, message, fix);
@@ -26,7 +29,11 @@ pub(super) fn check(cx: &mut Context<'_>, name: &str, line: u32) {
     }
 }
 
+pub(super) const INSTALLABLE: Shape =
+    Shape::TextThat(is_installable, "a name of ASCII letters, digits, `.`, `_` and `-`");
+
 pub(super) fn is_installable(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphanumeric())
+    name.len() <= MAX_FOLDER_BYTES
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'))
 }

@@ -48,12 +48,17 @@ pub(crate) fn resolve(cx: &mut Context<'_>, key: &str, node: &Node, target: Targ
 
     let path = path::resolve("", written)?;
     let is_file = cx.files.get(&path).is_some();
-    if is_file && matches!(target, Target::Folder) {
-        let message = format_args!("the path {quoted} in `{key}` names a file");
-        cx.report(Rule::ComponentPathInvalid, at, message, "name the folder that holds it");
+    let is_folder = cx.files.has_folder(&path);
+    let wrong_kind = match target {
+        Target::Folder if is_file => Some(("a file", "name the folder that holds it")),
+        Target::FileEnding(_) if is_folder => Some(("a folder", "list each file, not its folder")),
+        _ => None,
+    };
+    if let Some((kind, fix)) = wrong_kind {
+        cx.report(Rule::ComponentPathInvalid, at, format_args!("the path {quoted} in `{key}` names {kind}"), fix);
         return None;
     }
-    if is_file || cx.files.has_folder(&path) {
+    if is_file || is_folder {
         return Some(path);
     }
     if !cx.report_if_ignored(&path) {
@@ -79,52 +84,69 @@ pub(crate) struct Replaceable {
     pub key: &'static str,
     pub folder: &'static str,
     pub target: Target,
+    pub format: Format,
+}
+
+/// Which files are components of a kind.
+pub(crate) struct Format {
+    /// What a file that is listed by itself must end in.
+    pub ending: &'static str,
     /// How many levels of a folder are searched.
     pub depth: usize,
+    /// Judges a file found there by its path from that folder.
     pub is_component: fn(&str) -> bool,
 }
 
-/// A component's file, and its path from the folder that it was found in.
+pub(crate) const MARKDOWN: Format = Format {
+    ending: ".md",
+    depth: usize::MAX,
+    is_component: |inner| path::is_markdown(inner) && inner.split('/').all(|name| name != "node_modules"),
+};
+
+/// A component's file.
 pub(crate) struct Found {
     pub path: String,
+    /// Its path from the folder that was searched, or its name if it is listed by itself.
     pub inner: String,
+    pub is_listed: bool,
 }
 
 impl Replaceable {
     /// The files that the client loads, given the manifest's value for the key.
     pub(crate) fn files(&self, cx: &mut Context<'_>, declared: Option<&Node>) -> Vec<Found> {
         let Some(declared) = declared else { return self.in_folder(cx, self.folder) };
-        let mut found = Vec::new();
-        for (path, line) in resolve_all(cx, self.key, declared, self.target) {
-            let here = match cx.files.get(&path) {
-                None => self.in_folder(cx, &path),
-                Some(_) if (self.is_component)(&path) => {
-                    vec![Found { inner: path::name(&path).into(), path: path.clone() }]
-                }
-                Some(_) => Vec::new(),
-            };
-            if here.is_empty() {
-                report_unused(cx, self.key, &path, line);
-            }
-            found.extend(here);
+        let places = resolve_all(cx, self.key, declared, self.target);
+        let found: Vec<_> = places.iter().flat_map(|(place, line)| self.files_at(cx, place, *line)).collect();
+        self.report_hidden(cx, declared.line, &found.iter().map(|found| found.path.as_str()).collect());
+        found
+    }
+
+    /// The components at a place that the manifest names on `line`.
+    pub(crate) fn files_at(&self, cx: &mut Context<'_>, place: &str, line: u32) -> Vec<Found> {
+        let found = match cx.files.get(place) {
+            None => self.in_folder(cx, place),
+            Some(_) if !place.ends_with(self.format.ending) => Vec::new(),
+            Some(_) => vec![Found { path: place.into(), inner: path::name(place).into(), is_listed: true }],
+        };
+        if found.is_empty() {
+            report_unused(cx, self.key, place, line);
         }
-        let mut paths = HashSet::new();
-        found.retain(|found| paths.insert(found.path.clone()));
-        self.report_hidden(cx, declared.line, |path| paths.contains(path));
         found
     }
 
     fn in_folder(&self, cx: &mut Context<'_>, folder: &str) -> Vec<Found> {
-        let paths = cx.find(folder, self.depth, self.is_component).into_iter();
-        paths
-            .filter_map(|path| Some(Found { inner: path::relative(folder, path)?.into(), path: path.into() }))
-            .collect()
+        let found = |path: &str| {
+            Some(Found { path: path.into(), inner: path::relative(folder, path)?.into(), is_listed: false })
+        };
+        let paths = cx.find(folder, self.format.depth, self.format.is_component);
+        // Listing folders inside each other finds a file many times over.
+        paths.into_iter().take_while(|path| cx.spend(path, path.len())).filter_map(found).collect()
     }
 
     /// Reports the components in the default folder that the key on `line` keeps from loading.
-    pub(crate) fn report_hidden(&self, cx: &mut Context<'_>, line: u32, is_loaded: impl Fn(&str) -> bool) {
+    pub(crate) fn report_hidden(&self, cx: &mut Context<'_>, line: u32, loaded: &HashSet<&str>) {
         let files = cx.files.under(self.folder).map(|(path, _)| path);
-        for path in files.filter(|path| (self.is_component)(path) && !is_loaded(path)) {
+        for path in files.filter(|path| (self.format.is_component)(path) && !loaded.contains(path)) {
             report_replaced(cx, self.key, path, line);
         }
     }

@@ -1,10 +1,12 @@
 //! Values that the client asks the user for, at the top level or for one channel.
 
+use std::collections::HashSet;
+
 use super::MANIFEST_PATH;
 use crate::{
     Origin, Rule,
     context::Context,
-    report::Quoted,
+    report::{Quoted, visible},
     syntax::{Node, Shape, optional, required},
 };
 
@@ -32,8 +34,13 @@ pub struct Channel {
 }
 
 const DEFAULT: Shape = Shape::That(
-    |node| node.to_text().is_some() || node.is_list() && node.items().iter().all(|item| item.as_str().is_some()),
+    |node| node.to_text().is_some() || node.is_text_or_texts(),
     "a string, a number, a boolean or a list of strings",
+);
+
+const CHOICE: Shape = Shape::TextThat(
+    |text| (1..=64).contains(&text.encode_utf16().count()) && text == text.trim() && text == visible(text),
+    "1 to 64 visible characters, with no space at either end",
 );
 
 const OPTION: Shape = Shape::Closed(&[
@@ -42,7 +49,7 @@ const OPTION: Shape = Shape::Closed(&[
     required("description", Shape::Text),
     optional("required", Shape::Bool),
     optional("default", DEFAULT),
-    optional("options", Shape::List(&Shape::FILLED)),
+    optional("options", Shape::List(&CHOICE)),
     optional("multiple", Shape::Bool),
     optional("sensitive", Shape::Bool),
     optional("min", Shape::NUMBER),
@@ -55,13 +62,26 @@ const CHANNEL: Shape = Shape::Closed(&[
     optional("userConfig", Shape::Any),
 ]);
 
+/// These become environment variables, unlike those of a channel.
+pub(super) fn top_level(cx: &mut Context<'_>, root: &Node) -> Vec<UserOption> {
+    let options = options(cx, root);
+    let is_identifier = |key: &str| {
+        key.starts_with(|c: char| !c.is_ascii_digit()) && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    for option in options.iter().filter(|option| !is_identifier(&option.key)) {
+        let message = format_args!("the option {} has a key that is not an identifier", Quoted(&option.key));
+        cx.report(Rule::ManifestInvalid, &option.origin, message, "use letters, digits and `_`, with no digit first");
+    }
+    options
+}
+
 /// The `userConfig` of the manifest or of a channel.
-pub(super) fn options(cx: &mut Context<'_>, owner: &Node) -> Vec<UserOption> {
+fn options(cx: &mut Context<'_>, owner: &Node) -> Vec<UserOption> {
     let Some(config) = owner.get("userConfig") else { return Vec::new() };
     cx.conforms(Rule::ManifestInvalid, MANIFEST_PATH, "userConfig", config, &Shape::Map(&OPTION));
     let mut options = Vec::new();
     for (key, node) in config.entries() {
-        if let Some((problem, fix)) = problem(key, node) {
+        if let Some((problem, fix)) = problem_with_choices(node) {
             let message = format_args!("the option {} {problem}", Quoted(key));
             cx.report(Rule::ManifestInvalid, (MANIFEST_PATH, node.line), message, fix);
         }
@@ -79,21 +99,18 @@ pub(super) fn options(cx: &mut Context<'_>, owner: &Node) -> Vec<UserOption> {
     options
 }
 
-fn problem(key: &str, option: &Node) -> Option<(&'static str, &'static str)> {
-    let starts_well = key.starts_with(|c: char| !c.is_ascii_digit());
-    if !starts_well || !key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-        return Some((
-            "has a key that is not an identifier",
-            "use letters, digits and `_`, and do not start with a digit",
-        ));
-    }
+fn problem_with_choices(option: &Node) -> Option<(&'static str, &'static str)> {
     let choices = option.get("options")?.items();
+    let distinct: HashSet<_> = choices.iter().map(|choice| choice.as_str().map(str::to_lowercase)).collect();
     let is_offered = |default: &Node| choices.iter().any(|choice| choice.as_str() == default.as_str());
     match option.get("default") {
         _ if option.str("type") != Some("string") || option.flag("sensitive") || option.flag("multiple") => {
             Some(("has `options`, which only a single string that is not sensitive can have", "remove `options`"))
         }
         _ if choices.is_empty() => Some(("has an empty list of `options`", "list the choices, or remove `options`")),
+        _ if distinct.len() < choices.len() => {
+            Some(("repeats one of its `options`", "list each once, whatever its case"))
+        }
         Some(default) if !is_offered(default) => {
             Some(("has a default that is not among its `options`", "add it to them"))
         }
@@ -105,7 +122,7 @@ fn problem(key: &str, option: &Node) -> Option<(&'static str, &'static str)> {
 }
 
 pub(super) fn channels(cx: &mut Context<'_>, root: &Node) -> Vec<Channel> {
-    let items = root.get("channels").map(Node::items).unwrap_or_default();
+    let items = root.list("channels");
     let channel = |(index, node): (usize, &Node)| {
         cx.conforms(Rule::ManifestInvalid, MANIFEST_PATH, &format!("channels[{index}]"), node, &CHANNEL);
         Some(Channel {

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 
 use super::{Diagnostic, Level};
-use crate::{Files, report::visible, syntax::json};
+use crate::{Files, report::visible, syntax::decode};
 
 const MAX_LINE_CHARS: usize = 110;
 
@@ -45,7 +45,7 @@ fn group(diagnostic: &Diagnostic, files: Option<&Files>) -> Group<'static> {
 
 fn source_line(files: &Files, file: &str, line: usize) -> Option<String> {
     let bytes = files.get(file)?.bytes().split(|byte| *byte == b'\n').nth(line.checked_sub(1)?)?;
-    let text = json::decode(&bytes[..bytes.len().min(8 * MAX_LINE_CHARS)]);
+    let text = decode(&bytes[..bytes.len().min(8 * MAX_LINE_CHARS)]);
     let mut shown = visible(&text.trim_end().replace('\t', "    "));
     if let Some((end, _)) = shown.char_indices().nth(MAX_LINE_CHARS) {
         shown.replace_range(end.., "…");

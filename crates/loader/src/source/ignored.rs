@@ -2,13 +2,14 @@
 
 use std::{
     collections::BTreeMap,
+    fs, io,
     path::{Path, PathBuf},
 };
 
-use ignore::gitignore::Gitignore;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{folder::inner_path, litter};
-use crate::{LeftOutReason, Rule, files::path, report::Findings};
+use crate::{LeftOutReason, Rule, files::path, report::Findings, syntax::decode};
 
 /// The ignore files that apply where a walk now is, outermost first.
 pub(super) struct IgnoreFiles {
@@ -56,9 +57,7 @@ impl IgnoreFiles {
         if !file.is_file() {
             return self.stack.push(Gitignore::empty());
         }
-        let (rules, error) = Gitignore::new(&file);
-        // A pattern that does not parse matches nothing, as in git.
-        if let Some(error) = error.filter(ignore::Error::is_io) {
+        let rules = read(folder, &file).unwrap_or_else(|error| {
             let name = inner_path(&self.root, &file);
             findings.add(
                 Rule::IgnoreInvalid,
@@ -66,7 +65,8 @@ impl IgnoreFiles {
                 format_args!("cannot read it: {error}"),
                 "save it as UTF-8",
             );
-        }
+            Gitignore::empty()
+        });
         self.stack.push(rules);
     }
 
@@ -80,6 +80,20 @@ impl IgnoreFiles {
         let mut verdicts = self.stack.iter().rev().map(|rules| rules.matched(path, is_folder));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
+}
+
+fn read(folder: &Path, file: &Path) -> io::Result<Gitignore> {
+    let bytes = fs::read(file)?;
+    // PowerShell's `>` writes UTF-16, in which no pattern would match and a secret would be packed.
+    if bytes.contains(&0) {
+        return Err(io::Error::other("it is not UTF-8 text"));
+    }
+    let mut rules = GitignoreBuilder::new(folder);
+    for line in decode(&bytes).lines() {
+        // A pattern that does not parse matches nothing, as in git.
+        rules.add_line(None, line).ok();
+    }
+    rules.build().map_err(io::Error::other)
 }
 
 /// What ignore files left out of a folder. Ignored folders can be huge, so they are looked into only on demand.

@@ -5,6 +5,8 @@ use crate::{Files, LeftOutReason, Rule, files::path, report::Quoted};
 
 /// As many as Linux follows in one path.
 const MAX_HOPS: usize = 40;
+/// Names looked up for one link, which bounds the work that a zip full of links can ask for.
+const MAX_STEPS: usize = 128;
 
 enum Broken {
     Escapes,
@@ -83,7 +85,7 @@ impl Copier<'_> {
         while let Some(name) = pending.pop() {
             steps += 1;
             match name {
-                _ if hops > MAX_HOPS || steps > path::MAX_PATH_BYTES / 4 => return Err(Broken::Cycle),
+                _ if hops > MAX_HOPS || steps > MAX_STEPS => return Err(Broken::Cycle),
                 "" | "." => {}
                 ".." if real.is_empty() => return Err(Broken::Escapes),
                 ".." => real.truncate(path::parent(&real).len()),
@@ -93,8 +95,10 @@ impl Copier<'_> {
                         Some(Entry::Link { target }) if path::is_absolute(target) => return Err(Broken::Escapes),
                         Some(Entry::Link { target }) => {
                             hops += 1;
-                            pending.extend(target.rsplit('/'));
+                            let names: Vec<_> = target.split('/').take(MAX_STEPS).collect();
+                            pending.extend(names.into_iter().rev());
                         }
+                        _ if next.len() > path::MAX_PATH_BYTES => return Err(Broken::Dangling),
                         _ => real = next,
                     }
                 }

@@ -28,5 +28,7 @@ pub(super) fn reason(name: &str) -> Option<LeftOutReason> {
 
 /// The outermost part of `path` that is never packed.
 pub(super) fn outermost(path: &str) -> Option<(&str, LeftOutReason)> {
-    path::folders(path).chain([path]).find_map(|part| Some((part, reason(path::name(part))?)))
+    // Litter that lies deeper is refused for its depth.
+    const MAX_DEPTH: usize = 64;
+    path::folders(path).take(MAX_DEPTH).chain([path]).find_map(|part| Some((part, reason(path::name(part))?)))
 }

@@ -22,7 +22,7 @@ use crate::{
     Files, Finding, LeftOut, LeftOutReason, Limits, PathError, Rule, Severity,
     files::path,
     limits::size,
-    report::{Findings, Place, Quoted},
+    report::{Findings, Place, Quoted, visible},
 };
 
 /// The files of a plugin, and what else their origin tells.
@@ -73,8 +73,8 @@ impl Intake {
     }
 
     fn leave_out(&mut self, path: &str, is_folder: bool, reason: LeftOutReason) {
-        if self.left_out.len() < Self::MAX_LEFT_OUT && path.len() <= path::MAX_PATH_BYTES {
-            self.left_out.insert(LeftOut { path: format!("{path}{}", if is_folder { "/" } else { "" }), reason });
+        if self.left_out.len() < Self::MAX_LEFT_OUT {
+            self.left_out.insert(LeftOut { path: visible(path) + if is_folder { "/" } else { "" }, reason });
         }
     }
 

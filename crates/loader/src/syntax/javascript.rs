@@ -1,5 +1,7 @@
 //! Just enough of JavaScript's tokens to see what a module or workflow exports. This is not a parser.
 
+use std::collections::HashMap;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Token<'a> {
     Word(&'a str),
@@ -10,7 +12,7 @@ enum Token<'a> {
 
 use Token::{Mark, Text, Word};
 
-fn tokens(mut rest: &str) -> impl Iterator<Item = Token<'_>> + Clone {
+fn tokens(mut rest: &str) -> impl Iterator<Item = Token<'_>> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     std::iter::from_fn(move || {
         loop {
@@ -48,16 +50,25 @@ fn string(text: &str, quote: char) -> &str {
     &text[..end.unwrap_or(text.len())]
 }
 
-/// Whether a module exports `name`, or may do so through `export *`.
-pub(crate) fn exports(source: &str, name: &str) -> bool {
-    let mut tokens = tokens(source);
+/// Whether a module exports something called `name` that is its own, and not plainly data.
+pub(crate) fn exports_function(source: &str, name: &str) -> bool {
+    let mut tokens = tokens(source).peekable();
     while tokens.any(|token| token == Word("export")) {
         let is_exported = match tokens.next() {
-            Some(Mark('*')) => true,
-            Some(Mark('{')) => tokens.by_ref().take_while(|token| *token != Mark('}')).any(|token| token == Word(name)),
+            Some(Mark('{')) => {
+                let (mut is_listed, mut previous) = (false, Mark('{'));
+                for token in tokens.by_ref() {
+                    is_listed |= previous == Word(name) && matches!(token, Mark(',' | '}'));
+                    previous = token;
+                    if token == Mark('}') {
+                        break;
+                    }
+                }
+                is_listed && tokens.peek() != Some(&Word("from"))
+            }
             Some(Word("async" | "function" | "const" | "let" | "var")) => {
-                let declared = tokens.find(|token| !matches!(token, Word("function") | Mark('*')));
-                matches!(declared, Some(Mark('{' | '['))) || declared == Some(Word(name))
+                tokens.find(|token| !matches!(token, Word("function") | Mark('*'))) == Some(Word(name))
+                    && !(tokens.next() == Some(Mark('=')) && tokens.next().is_some_and(is_literal))
             }
             _ => false,
         };
@@ -66,6 +77,31 @@ pub(crate) fn exports(source: &str, name: &str) -> bool {
         }
     }
     false
+}
+
+fn is_literal(token: Token<'_>) -> bool {
+    match token {
+        Word(word) => matches!(word, "true" | "false" | "null") || word.starts_with(|c: char| c.is_ascii_digit()),
+        Text(_) | Mark('{' | '[') => true,
+        Mark(_) => false,
+    }
+}
+
+/// What the `import` statements at the top of a module name, but for those that may bring in only types.
+pub(crate) fn imports(source: &str) -> impl Iterator<Item = &str> {
+    let mut tokens = tokens(source).filter(|token| *token != Mark(';'));
+    let statements = std::iter::from_fn(move || {
+        (tokens.next()? == Word("import")).then_some(())?;
+        let mut has_types = false;
+        loop {
+            match tokens.next()? {
+                Text(specifier) => return Some((!has_types).then_some(specifier)),
+                Mark('(' | '.') => return None,
+                token => has_types |= token == Word("type"),
+            }
+        }
+    });
+    statements.flatten()
 }
 
 /// Whether the brackets are sure not to match. Regular expressions, JSX and templates leave that open.
@@ -85,25 +121,25 @@ pub(crate) fn has_unmatched_bracket(source: &str) -> bool {
     !expected.is_empty()
 }
 
-/// A string field of the object in a first statement of the form `export const meta = {…}`.
-pub(crate) fn meta_field<'a>(source: &'a str, field: &str) -> Option<&'a str> {
-    let mut tokens = tokens(source);
+/// The `name` and `description` of a first statement `export const meta = {…}`, if that object holds only literals.
+pub(crate) fn meta(source: &str) -> Option<HashMap<&str, &str>> {
+    let mut tokens = tokens(source).peekable();
     if !tokens.by_ref().take(5).eq([Word("export"), Word("const"), Word("meta"), Mark('='), Mark('{')]) {
         return None;
     }
-    let mut depth = 0_usize;
-    while let Some(token) = tokens.next() {
-        match token {
+    let (mut fields, mut depth) = (HashMap::new(), 1_usize);
+    while depth > 0 {
+        match tokens.next()? {
             Mark('{' | '[') => depth += 1,
-            Mark('}' | ']') => depth = depth.checked_sub(1)?,
-            Word(key) | Text(key) if depth == 0 && key == field => {
-                let mut ahead = tokens.clone();
-                if let (Some(Mark(':')), Some(Text(value))) = (ahead.next(), ahead.next()) {
-                    return Some(value);
+            Mark('}' | ']') => depth -= 1,
+            Word(key) | Text(key) if tokens.next_if_eq(&Mark(':')).is_some() => {
+                if let (1, "name" | "description", Some(Text(value))) = (depth, key, tokens.peek()) {
+                    fields.insert(key, *value);
                 }
             }
-            _ => {}
+            Mark(',' | '-' | '.') => {}
+            token => is_literal(token).then_some(())?,
         }
     }
-    None
+    Some(fields)
 }

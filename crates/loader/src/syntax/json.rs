@@ -2,14 +2,12 @@
 //!
 //! serde_json decides what is valid. Its raw values borrow from the text, which gives their positions.
 
-use std::{borrow::Cow, fmt, ops::Range};
+use std::{fmt, ops::Range};
 
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Budget, Node, SyntaxError, Value, count_lines};
-
-pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
+use super::{Budget, Node, SyntaxError, Value, count_lines, decode};
 
 /// Each level scans its text once more. No setting lies this deep, so what does is kept as its text.
 const MAX_DEPTH: usize = 16;
@@ -25,11 +23,6 @@ pub(crate) fn parse(bytes: &[u8], budget: &mut Budget) -> Result<Node, SyntaxErr
         cause: error.to_string(),
     })?;
     Builder { text: &text, offset: 0, line: 1, budget }.node(raw.get(), 0)
-}
-
-/// The text without a byte-order mark.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(bytes.strip_prefix(BOM).unwrap_or(bytes))
 }
 
 /// Where the key and the value of a top-level member lie in valid JSON.
@@ -91,6 +84,7 @@ struct Child<'a> {
 }
 
 fn children<'a>(raw: &'a str, budget: &mut Budget) -> Result<Vec<Child<'a>>, SyntaxError> {
+    budget.spend(raw.len() / 4)?;
     // The text is known to be valid, so only the budget can fail.
     serde_json::Deserializer::from_str(raw).deserialize_any(Children(budget)).map_err(|_| SyntaxError::TooLarge)
 }

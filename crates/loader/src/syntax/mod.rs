@@ -7,6 +7,8 @@ mod node;
 mod shape;
 mod yaml;
 
+use std::borrow::Cow;
+
 pub(crate) use node::{Node, Value};
 pub(crate) use shape::{Field, Shape, optional, required};
 
@@ -43,6 +45,13 @@ impl Budget {
     }
 }
 
-pub(crate) fn count_lines(text: &str) -> u32 {
+pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// A file as the client reads it: UTF-8 with bad bytes replaced, and without a byte-order mark.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes.strip_prefix(BOM).unwrap_or(bytes))
+}
+
+fn count_lines(text: &str) -> u32 {
     text.bytes().filter(|byte| *byte == b'\n').count().try_into().unwrap_or(u32::MAX)
 }

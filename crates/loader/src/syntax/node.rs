@@ -38,6 +38,14 @@ impl Node {
         matches!(self.value, Value::List(_))
     }
 
+    pub(crate) fn is_empty_list(&self) -> bool {
+        self.is_list() && self.items().is_empty()
+    }
+
+    pub(crate) fn is_text_or_texts(&self) -> bool {
+        self.one_or_many().iter().all(|item| item.as_str().is_some())
+    }
+
     pub(crate) fn is_null(&self) -> bool {
         matches!(self.value, Value::Null)
     }
@@ -85,6 +93,10 @@ impl Node {
 
     pub(crate) fn string(&self, key: &str) -> Option<String> {
         self.str(key).map(str::to_owned)
+    }
+
+    pub(crate) fn list(&self, key: &str) -> &[Self] {
+        self.get(key).map_or(&[], Self::items)
     }
 
     pub(crate) fn flag(&self, key: &str) -> bool {

@@ -164,9 +164,10 @@ enum Trail<'a> {
 
 impl Trail<'_> {
     fn spell(&self) -> String {
+        const MAX_KEY_CHARS: usize = 60;
         match self {
-            Self::Start(key) | Self::Key(Self::Start(""), key) => (*key).to_owned(),
-            Self::Key(outer, key) => format!("{}.{key}", outer.spell()),
+            Self::Start(key) | Self::Key(Self::Start(""), key) => format!("{key:.MAX_KEY_CHARS$}"),
+            Self::Key(outer, key) => format!("{}.{key:.MAX_KEY_CHARS$}", outer.spell()),
             Self::Index(outer, index) => format!("{}[{index}]", outer.spell()),
         }
     }

@@ -2,21 +2,32 @@
 
 use std::collections::HashMap;
 
-use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StrInput, StructureStyle};
 use indexmap::IndexMap;
 
 use super::{Budget, Node, SyntaxError, Value};
 
+/// The parser holds all the tokens of a bracketed value at once, so the budget alone would not bound its memory.
+const MAX_BYTES: usize = 256 << 10;
 const MAX_DEPTH: usize = 64;
 /// How much the aliases of a document may copy, as a multiple of its length.
 const MAX_EXPANSION: usize = 32;
 
 /// Parses a document that starts on `first_line` of its file.
 pub(super) fn parse(text: &str, first_line: u32, budget: &mut Budget) -> Result<Node, SyntaxError> {
+    if text.len() > MAX_BYTES {
+        return Err(SyntaxError::TooLarge);
+    }
     budget.spend(text.len())?;
+    // The client reads control characters as text, which YAML does not allow.
+    let is_unprintable =
+        |c: char| c.is_control() && !matches!(c, '\0' | '\t' | '\n' | '\r') || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let text = &text.replace(is_unprintable, "\u{fffd}");
     let mut builder = Builder {
         events: Parser::new_from_str(text),
+        text,
         first_line,
+        key_column: None,
         anchors: HashMap::new(),
         copies: Budget(text.len().saturating_mul(MAX_EXPANSION)),
         budget,
@@ -33,7 +44,10 @@ pub(super) fn parse(text: &str, first_line: u32, budget: &mut Budget) -> Result<
 
 struct Builder<'a> {
     events: Parser<'a, StrInput<'a>>,
+    text: &'a str,
     first_line: u32,
+    /// Where the keys of the innermost block map start.
+    key_column: Option<usize>,
     anchors: HashMap<usize, Node>,
     copies: Budget,
     budget: &'a mut Budget,
@@ -49,13 +63,27 @@ impl Builder<'_> {
             let (event, span) = event.map_err(|error| self.invalid(&error))?;
             let line = self.line(span.start.line());
             let anchor = event.anchor_id();
+            if let Event::Scalar {
+                style: ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. }, ..
+            } = event
+            {
+                self.check_indentation(&span)?;
+            }
             let value = match event {
                 Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, .. } => plain_scalar(&value),
                 Event::Scalar { value, .. } => Value::Text(value.into_owned()),
                 Event::SequenceStart { .. } => {
                     Value::List(std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_, _>>()?)
                 }
-                Event::MappingStart { .. } => self.map(depth + 1)?,
+                Event::MappingStart { style, .. } => {
+                    let outer = self.key_column;
+                    if matches!(style, StructureStyle::Block) {
+                        self.key_column = Some(span.start.col());
+                    }
+                    let map = self.map(depth + 1)?;
+                    self.key_column = outer;
+                    map
+                }
                 Event::Alias { anchor_id, .. } => self.alias(anchor_id, depth)?,
                 Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return Ok(None),
                 _ => continue,
@@ -94,6 +122,19 @@ impl Builder<'_> {
         self.copies.spend(weight)?;
         self.budget.spend(weight)?;
         Ok(node.value.clone())
+    }
+
+    /// The parser lets a quoted value go on at the margin. The client does not.
+    fn check_indentation(&self, span: &Span) -> Result<(), SyntaxError> {
+        let Some(column) = self.key_column else { return Ok(()) };
+        let is_outdented = |line: &str| !line.trim().is_empty() && line.len() - line.trim_start().len() <= column;
+        match span.slice(self.text).unwrap_or_default().lines().skip(1).position(is_outdented) {
+            Some(index) => Err(SyntaxError::Invalid {
+                line: self.line(span.start.line() + index + 1),
+                cause: "a quoted value goes on in a line that is not indented".into(),
+            }),
+            None => Ok(()),
+        }
     }
 
     fn line(&self, in_document: usize) -> u32 {

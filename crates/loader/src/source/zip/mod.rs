@@ -13,6 +13,9 @@ use crate::{
     report::{Place, Quoted},
 };
 
+/// Folders and litter count against no limit but this one.
+const MAX_ENTRIES: u64 = 200_000;
+
 const REZIP: &str = "zip the plugin's folder again with a standard tool";
 
 /// An entry that passed every check but that of its contents.
@@ -90,6 +93,15 @@ fn members<'a>(archive: &'a ZipSliceArchive<&[u8]>, intake: &mut Intake) -> Resu
             )
         })?;
         count += 1;
+        if count > MAX_ENTRIES {
+            let message = format_args!("the zip has more than {MAX_ENTRIES} entries");
+            return Err(intake.refuse(
+                Rule::TooManyFiles,
+                Place::WHOLE,
+                message,
+                "zip only the plugin, without `.git`",
+            ));
+        }
         let Some(name) = name::of_file(&record, intake) else { continue };
         if let Some((part, reason)) = litter::outermost(&name) {
             intake.leave_out(part, part != name, reason);
@@ -169,7 +181,7 @@ pub(crate) fn declared_sizes(zip: &[u8], limits: Limits) -> DeclaredSizes {
     const BOOKKEEPING_PER_FILE: u64 = 512;
     let mut sizes = DeclaredSizes::default();
     let Ok(archive) = ZipArchive::from_slice(zip) else { return sizes };
-    for record in archive.entries().map_while(Result::ok) {
+    for record in archive.entries().map_while(Result::ok).take(MAX_ENTRIES as usize) {
         let name = record.file_path().as_bytes();
         // A link to a folder can stand for any amount.
         let size = if record.mode().is_symlink() { u64::MAX } else { record.uncompressed_size_hint() };

@@ -38,7 +38,8 @@ fn decode<'a>(record: &'a ZipFileHeaderRecord<'_>, intake: &mut Intake) -> Cow<'
     if let Some(name) = str::from_utf8(raw).ok().or_else(|| unicode_path(record)) {
         return name.into();
     }
-    let upper = |byte: u8| CP437.chars().nth(usize::from(byte.checked_sub(128)?));
+    let table: Vec<_> = CP437.chars().collect();
+    let upper = |byte: u8| table.get(usize::from(byte.checked_sub(128)?)).copied();
     let name: String = raw.iter().map(|&byte| upper(byte).unwrap_or(char::from(byte))).collect();
     let message = format_args!("the name of {} is not UTF-8, and was read as code page 437", Quoted(&name));
     let fix = "if the name looks wrong, rename the file or zip it with a tool that writes UTF-8";

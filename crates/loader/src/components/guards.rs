@@ -1,0 +1,47 @@
+//! Hooks that can block a tool, standing where they would not load. The client refuses a plugin over one.
+
+use super::hook::{EVENTS, GUARD_EVENTS};
+use crate::{MANIFEST_PATH, Rule, context::Context, report::Quoted, syntax::Node};
+
+/// Whether this entry is a guard event with anything in it.
+pub(super) fn is_guard(key: &str, value: &Node) -> bool {
+    GUARD_EVENTS.contains(&key) && !value.is_null() && !value.is_empty_list()
+}
+
+/// Whether a guard event stands anywhere in `node`. A tool's `input` is data, and does not count.
+pub(super) fn holds_guard(node: &Node) -> bool {
+    node.entries().any(|(key, value)| is_guard(key, value) || key != "input" && holds_guard(value))
+        || node.items().iter().any(holds_guard)
+}
+
+/// Whether `node` is a group of handlers.
+pub(super) fn is_group(node: &Node) -> bool {
+    node.get("hooks").is_some_and(|hooks| !hooks.items().is_empty() || hooks.get("type").is_some())
+}
+
+/// Whether an entry holds a guard event, or handlers under no event, which may have been meant for one.
+pub(super) fn may_guard(key: &str, value: &Node) -> bool {
+    if EVENTS.contains(&key) {
+        return is_guard(key, value) || holds_guard(value);
+    }
+    is_group(value)
+        || value.entries().any(|(key, value)| may_guard(key, value))
+        || value.items().iter().any(|item| may_guard("", item))
+}
+
+pub(super) fn report(cx: &mut Context<'_>, file: &str, key: &str, line: u32) {
+    let message = format_args!(
+        "{} holds hooks that cannot load there and may guard tools, so the client refuses the whole plugin",
+        Quoted(key)
+    );
+    let fix = r#"each event stands directly in `hooks`, once: "hooks": {"PreToolUse": [{"hooks": […]}]}"#;
+    cx.report(Rule::GuardHookInvalid, (file, line), message, fix);
+}
+
+pub(super) fn check_manifest(cx: &mut Context<'_>, manifest: &Node) {
+    /// Under these, the author chooses the keys.
+    const FREE: [&str; 6] = ["hooks", "metadata", "commands", "mcpServers", "lspServers", "userConfig"];
+    for (key, value) in manifest.entries().filter(|(key, value)| !FREE.contains(key) && may_guard(key, value)) {
+        report(cx, MANIFEST_PATH, key, value.line);
+    }
+}

@@ -1,0 +1,13 @@
+mod archives;
+mod components;
+mod folders;
+mod limits;
+mod packing;
+mod properties;
+mod recorded;
+#[cfg(feature = "render")]
+mod rendering;
+mod rules;
+mod support;
+mod uploads;
+mod zips;
