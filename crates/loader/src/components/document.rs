@@ -115,11 +115,10 @@ pub(super) fn read(cx: &mut Context<'_>, path: &str, kind: Kind) -> Option<Parse
         cx.set_aside(InactiveReason::Ignored, "file over 1 MiB", path, 1);
         return None;
     }
-    // The limits count a file once, but a manifest can name it any number of times.
-    if !is_first_reading && !cx.spend(path, bytes.len()) {
-        return None;
-    }
-    Some(parse(cx, path, &decode(bytes), kind))
+    // The limits count a file's bytes once. A manifest can name it many times, and a bad byte is decoded as three.
+    cx.spend(path, if is_first_reading { 1 } else { bytes.len() }).then_some(())?;
+    let text = decode(bytes);
+    cx.spend(path, text.len().saturating_sub(bytes.len())).then(|| parse(cx, path, &text, kind))
 }
 
 fn parse(cx: &mut Context<'_>, path: &str, text: &str, kind: Kind) -> Parsed {
@@ -127,7 +126,11 @@ fn parse(cx: &mut Context<'_>, path: &str, text: &str, kind: Kind) -> Parsed {
     let fields = match &split.block {
         Some(block) => fields(cx, path, block, kind),
         None => {
-            let (message, fix) = if text.starts_with("---") {
+            let (message, fix) = if text.starts_with("---")
+                && text.lines().next().is_some_and(|line| line.trim_end() != "---")
+            {
+                ("the first line is more than `---`, so no frontmatter is read", "end it there, with LF or CRLF")
+            } else if text.starts_with("---") {
                 ("the frontmatter is not closed, so it is read as text", "end it with a line of `---`")
             } else if text.trim_start().starts_with("---") {
                 ("the frontmatter is not on the first line, so it is read as text", "remove what comes before `---`")

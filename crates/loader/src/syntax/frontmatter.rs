@@ -61,7 +61,7 @@ impl<'a> Block<'a> {
 fn simple_pair(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(':')?;
     let is_simple = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
-    (is_simple && value.starts_with([' ', '\t'])).then(|| (key, value.trim_start()))
+    (is_simple && value.starts_with(char::is_whitespace)).then(|| (key, value.trim_start()))
 }
 
 /// Quotes a value that YAML would take for syntax, and turns indenting tabs into spaces.

@@ -39,9 +39,10 @@ impl Budget {
         left.map(drop).ok_or(SyntaxError::TooLarge)
     }
 
-    /// The most memory that values parsed from so much text can take. Each is held as a node and as JSON.
+    /// The most memory that values parsed from so much text can take. Each is held as a node and as JSON, in maps
+    /// with room to spare.
     pub(crate) fn memory_for(text_bytes: u64) -> u64 {
-        4 * text_bytes.saturating_mul(Self::PER_VALUE as u64 / 2).min(Self::TOTAL as u64)
+        6 * text_bytes.saturating_mul(Self::PER_VALUE as u64 / 2).min(Self::TOTAL as u64)
     }
 }
 

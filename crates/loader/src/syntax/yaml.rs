@@ -18,7 +18,8 @@ pub(super) fn parse(text: &str, first_line: u32, budget: &mut Budget) -> Result<
     if text.len() > MAX_BYTES {
         return Err(SyntaxError::TooLarge);
     }
-    budget.spend(text.len())?;
+    // Setting up a parser costs about as much as reading a value.
+    budget.spend(text.len() + Budget::PER_VALUE)?;
     // The client reads control characters as text, which YAML does not allow.
     let is_unprintable =
         |c: char| c.is_control() && !matches!(c, '\0' | '\t' | '\n' | '\r') || matches!(c, '\u{fffe}' | '\u{ffff}');

@@ -1,4 +1,4 @@
-use plugdepot_loader::{Limits, Loader, MANIFEST_PATH, Rule};
+use plugdepot_loader::{Files, Limits, Loader, MANIFEST_PATH, Rule};
 
 use crate::{
     support::{codes, load, manifest},
@@ -65,6 +65,13 @@ fn bombs_in_settings_are_refused() {
     for (path, bomb) in bombs {
         assert_eq!(load("", &[(path, &bomb)]).findings[0].code, Rule::ConfigTooLarge, "{bomb:.40}");
     }
+}
+
+#[test]
+fn bad_bytes_cannot_triple_the_memory() {
+    let mut files = Files::new();
+    (0..10).for_each(|n| files.insert(&format!("commands/{n}.md"), vec![0xff; 1 << 20], false).unwrap());
+    assert_eq!(codes(&Loader::new().name(Some("demo".into())).load_files(files))[0], Rule::ConfigTooLarge);
 }
 
 #[test]

@@ -178,16 +178,18 @@ pub(crate) struct DeclaredSizes {
 }
 
 pub(crate) fn declared_sizes(zip: &[u8], limits: Limits) -> DeclaredSizes {
-    const BOOKKEEPING_PER_FILE: u64 = 512;
+    /// A path is held several times over, and so is each of its folders.
+    const BOOKKEEPING_PER_PATH_BYTE: u64 = 12;
+    const PARSED: [&[u8]; 6] = [b".json", b".md", b".js", b".ts", b".jsx", b".tsx"];
     let mut sizes = DeclaredSizes::default();
     let Ok(archive) = ZipArchive::from_slice(zip) else { return sizes };
     for record in archive.entries().map_while(Result::ok).take(MAX_ENTRIES as usize) {
-        let name = record.file_path().as_bytes();
+        let name = record.file_path().as_bytes().to_ascii_lowercase();
         // A link to a folder can stand for any amount.
         let size = if record.mode().is_symlink() { u64::MAX } else { record.uncompressed_size_hint() };
         let add = |sum: u64| sum.saturating_add(size).min(limits.max_unpacked_bytes);
-        sizes.all = add(sizes.all) + BOOKKEEPING_PER_FILE;
-        if record.mode().is_symlink() || name.ends_with(b".json") || name.to_ascii_lowercase().ends_with(b".md") {
+        sizes.all = add(sizes.all + BOOKKEEPING_PER_PATH_BYTE * name.len() as u64);
+        if record.mode().is_symlink() || PARSED.iter().any(|ending| name.ends_with(ending)) {
             sizes.text = add(sizes.text);
         }
     }
