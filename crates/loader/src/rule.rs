@@ -133,7 +133,8 @@ rules! {
         MatcherInvalid "matcher-invalid" Warning "A matcher is not a regular expression, so its hooks never run."
         HookDropped "hook-dropped" Warning "A hook is malformed, so the client drops it."
         HookEventUnknown "hook-event-unknown" Warning "The client knows no such event, and drops its hooks."
-        ModuleInvalid "module-invalid" Error "The hooks module is missing, broken, lacks `register` or imports a package."
+        ModuleInvalid "module-invalid" Error
+            "The hooks module is missing, broken, lacks `register` or imports a package."
     }
     "Servers and commands" {
         McpInvalid "mcp-invalid" Error "An MCP server's settings are wrong."

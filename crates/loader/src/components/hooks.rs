@@ -82,8 +82,9 @@ fn wrapped(event: &str, value: &Node) -> String {
         Some(group) if group.get("hooks").is_some() => {
             format!(r#"move it inside `hooks`: {{"hooks": {{"{event}": […]}}}}"#)
         }
-        _ => format!(
-            r#"write {{"hooks": {{"{event}": [{{"hooks": [{{"type": "command", "command": "…"}}]}}]}}}}, with one such handler for each command"#
-        ),
+        _ => {
+            let handlers = r#"[{"type": "command", "command": "…"}]"#;
+            format!(r#"write {{"hooks": {{"{event}": [{{"hooks": {handlers}}}]}}}}, with a handler for each command"#)
+        }
     }
 }

@@ -22,6 +22,8 @@ mod skills;
 mod themes;
 mod workflows;
 
+use std::collections::{HashMap, HashSet};
+
 pub use agents::Agent;
 pub use bin::Executable;
 pub use document::Document;
@@ -67,7 +69,7 @@ pub struct Components {
     pub inactive: Vec<Inactive>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Inactive {
     /// In words, such as "hook event `OnSave`".
     pub what: String,
@@ -75,7 +77,7 @@ pub struct Inactive {
     pub origin: Origin,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum InactiveReason {
     /// A key, event or type that the client does not know.
     NotUnderstood,
@@ -107,13 +109,15 @@ pub(crate) fn read(cx: &mut Context<'_>, declared: &Node, manifest: &Manifest, f
     };
     document::check_unloaded(cx);
     crate::checks::layout::report_context_files(cx);
-    components.inactive = std::mem::take(&mut cx.inactive);
+    // A file that the manifest names again is read again.
+    let mut seen = HashSet::new();
+    components.inactive = cx.inactive.drain(..).filter(|item| seen.insert(item.clone())).collect();
     components
 }
 
 /// Drops each component whose name an earlier one has. One file that is reached twice is no clash.
 fn keep_first<T>(cx: &mut Context<'_>, kind: &str, items: &mut Vec<T>, identify: fn(&T) -> (&str, &Origin)) {
-    let mut first_files = std::collections::HashMap::<String, String>::new();
+    let mut first_files = HashMap::<String, String>::new();
     items.retain(|item| {
         let (name, origin) = identify(item);
         let Some(first) = first_files.get(name) else {

@@ -54,13 +54,16 @@ fn spells_gitattributes(name: &str) -> bool {
     if !name.starts_with(|c: char| matches!(c, '.' | 'g' | 'G' | '~') || !c.is_ascii()) {
         return false;
     }
-    let skipped = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    let name: String = name.chars().take_while(|c| *c != ':').filter(|c| !skipped(c)).collect();
+    let name: String = name.chars().take_while(|c| *c != ':').filter(|c| !hfs_skips(*c)).collect();
     let name = name.trim_end_matches([' ', '.']).to_ascii_lowercase();
     let is_short_name = |(stem, number): (&str, &str)| {
         name.len() == 8 && (stem == "gitatt" || "gi7d29".starts_with(stem)) && number.parse::<u32>().is_ok()
     };
     name == ".gitattributes" || name.split_once('~').is_some_and(is_short_name)
+}
+
+fn hfs_skips(c: char) -> bool {
+    matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}')
 }
 
 /// Unicode form C. macOS tools write accents decomposed.

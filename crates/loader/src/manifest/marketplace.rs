@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{MARKETPLACE_PATH, PERSON, name::INSTALLABLE};
+use super::{MARKETPLACE_PATH, METADATA, PERSON, name::INSTALLABLE};
 use crate::{
     Rule,
     context::{Bom, Context},
@@ -33,13 +33,6 @@ const AGENT_PATHS: Shape = Shape::That(
 const ENTRY: Shape = Shape::Open(&[
     required("name", INSTALLABLE),
     required("source", SOURCE),
-    optional("version", Shape::Text),
-    optional("description", Shape::Text),
-    optional("author", PERSON),
-    optional("homepage", Shape::URL),
-    optional("repository", Shape::Text),
-    optional("license", Shape::Text),
-    optional("keywords", Shape::TEXTS),
     optional("category", Shape::Text),
     optional("tags", Shape::TEXTS),
     optional("strict", Shape::Bool),
@@ -70,7 +63,14 @@ pub(crate) fn check(cx: &mut Context<'_>) {
     cx.conforms(Rule::MarketplaceInvalid, MARKETPLACE_PATH, "", &root, &MARKETPLACE);
     let takes_bare_names = root.get("metadata").is_some_and(|metadata| metadata.get("pluginRoot").is_some());
     let mut names = HashSet::new();
-    for entry in root.list("plugins") {
+    for (index, entry) in root.list("plugins").iter().enumerate().filter(|(_, entry)| entry.is_map()) {
+        cx.conforms(
+            Rule::MarketplaceInvalid,
+            MARKETPLACE_PATH,
+            &format!("plugins[{index}]"),
+            entry,
+            &Shape::Open(METADATA),
+        );
         let name = entry.str("name").unwrap_or_default();
         let (problem, fix) = if !names.insert(name) {
             ("is listed twice", "remove one entry")

@@ -59,10 +59,8 @@ const MAX_FOLDER_BYTES: usize = 242;
 const PERSON: Shape =
     Shape::Open(&[required("name", Shape::FILLED), optional("email", Shape::Text), optional("url", Shape::Text)]);
 
-/// A key of any shape is judged by the reader of its component, or not at all.
-const FIELDS: &[Field] = &[
-    required("name", Shape::Text),
-    optional("$schema", Shape::Text),
+/// What a manifest and a marketplace's entry have in common.
+const METADATA: &[Field] = &[
     optional("version", Shape::TextThat(|text| text.len() <= MAX_FOLDER_BYTES, "a string of at most 242 bytes")),
     optional("displayName", Shape::Text),
     optional("description", Shape::Text),
@@ -71,6 +69,11 @@ const FIELDS: &[Field] = &[
     optional("repository", Shape::Text),
     optional("license", Shape::Text),
     optional("keywords", Shape::TEXTS),
+];
+
+const FIELDS: &[Field] = &[
+    required("name", Shape::Text),
+    optional("$schema", Shape::Text),
     optional("defaultEnabled", Shape::Bool),
     optional("types", Shape::TextThat(|path| path.starts_with("./") && path.ends_with(".d.ts"), "a path `./….d.ts`")),
     optional("settings", Shape::OBJECT),
@@ -78,6 +81,7 @@ const FIELDS: &[Field] = &[
     optional("channels", Shape::List(&Shape::Any)),
 ];
 
+/// These are judged by their own readers, or not at all.
 #[rustfmt::skip]
 const OTHER_KEYS: &[&str] = &[
     "skills", "commands", "agents", "hooks", "mcpServers", "lspServers", "outputStyles", "workflows", "themes",
@@ -104,6 +108,7 @@ pub(crate) fn read(cx: &mut Context<'_>, folder_name: Option<&str>) -> (Manifest
     if !root.is_map() {
         return <_>::default();
     }
+    cx.conforms(Rule::ManifestInvalid, MANIFEST_PATH, "", &root, &Shape::Open(METADATA));
     if let Some(name) = root.str("name") {
         name::check(cx, name, root.line_of("name"));
     }
@@ -197,7 +202,7 @@ fn check_extensions(cx: &mut Context<'_>, root: &Node) {
 }
 
 fn unknown_keys(cx: &mut Context<'_>, root: &Node) -> Vec<String> {
-    let known = || FIELDS.iter().map(|field| field.key).chain(OTHER_KEYS.iter().copied());
+    let known = || FIELDS.iter().chain(METADATA).map(|field| field.key).chain(OTHER_KEYS.iter().copied());
     let top =
         root.entries().filter(|(key, _)| known().all(|known| known != *key)).map(|(key, node)| (key.to_owned(), node));
     let experimental = root.get("experimental").into_iter().flat_map(Node::entries);

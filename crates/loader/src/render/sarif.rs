@@ -22,7 +22,11 @@ pub fn sarif(diagnostics: &[Diagnostic], base_path: &str) -> Value {
         "version": "2.1.0",
         "runs": [{
             "tool": {
-                "driver": { "name": "plugdepot", "version": env!("CARGO_PKG_VERSION"), "rules": Value::from_iter(rules) },
+                "driver": {
+                    "name": "plugdepot",
+                    "version": env!("CARGO_PKG_VERSION"),
+                    "rules": Value::from_iter(rules),
+                },
             },
             "results": Value::from_iter(results),
         }],

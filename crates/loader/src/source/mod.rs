@@ -157,7 +157,9 @@ impl Files {
         intake.files_or_first_error(files)
     }
 
-    /// Reads the files of a folder that [`Loader::load_path`](crate::Loader::load_path) would. The plugin is not checked.
+    /// Reads the files of a folder that [`Loader::load_path`](crate::Loader::load_path) would.
+    ///
+    /// The plugin is not checked, so ignoring a file that it needs goes unnoticed.
     pub fn from_folder(folder: &Path, limits: Limits) -> Result<Self, ReadError> {
         let mut intake = Intake::new(limits);
         let source = folder::read(folder, &mut intake)?;
