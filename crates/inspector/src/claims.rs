@@ -1,0 +1,24 @@
+//! What only one installed plugin can have.
+
+use std::collections::BTreeSet;
+
+use plugdepot_loader::Plugin;
+
+use crate::content::excerpt;
+
+/// Two plugins clash where their claims intersect.
+pub struct Claims;
+
+impl Claims {
+    /// Sorted, stable strings: `lsp:.rs` for an extension, `bin:NAME` for a program, and `default-agent`.
+    pub fn of(plugin: &Plugin) -> Vec<String> {
+        let components = &plugin.components;
+        let extensions = components.lsp_servers.iter().flat_map(|server| server.extension_to_language.keys());
+        let claims: BTreeSet<_> = extensions
+            .map(|extension| format!("lsp:{}", excerpt(extension).to_lowercase()))
+            .chain(components.bin.iter().map(|program| format!("bin:{}", excerpt(&program.name))))
+            .chain(components.settings.agent.iter().map(|_| "default-agent".into()))
+            .collect();
+        claims.into_iter().collect()
+    }
+}

@@ -1,0 +1,63 @@
+//! The things that code can be seen to do.
+
+use std::ops::Range;
+
+use super::Language;
+
+/// An action, and the part of the source that causes it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Effect {
+    pub action: Action,
+    pub span: Range<usize>,
+}
+
+/// Paths start with `~` for the home folder and [`ROOT`](super::ROOT) for the plugin. `${…}` marks an unknown part.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    /// Runs a file: in `language` if an interpreter was named, else as the file itself says.
+    Runs {
+        path: String,
+        language: Option<Language>,
+    },
+    /// Runs something that only running the code would reveal.
+    RunsUnknown,
+    /// Runs what was downloaded from this address.
+    RunsDownload(String),
+    /// Loads a JavaScript module by this specifier.
+    Imports(String),
+    /// Fetches a package or an image in order to run it.
+    Installs {
+        package: String,
+        pin: Pin,
+    },
+    Reads(String),
+    Writes(String),
+    Contacts(String),
+    SetsEnv {
+        name: String,
+        value: String,
+    },
+    NeedsEnv(String),
+    /// Leaves an expansion outside quotes, where the shell splits it. It holds hook input, or else a folder.
+    Splits {
+        expansion: String,
+        input: bool,
+    },
+    /// Produces an answer that, from a permission hook, lets a tool call through.
+    Approves(&'static str),
+    /// Registers a handler for this event of a hook module.
+    Handles(String),
+    /// Calls this method of the `$` object of a hook module.
+    CallsClient(String),
+    /// Could not be followed, for this reason.
+    Unreadable(&'static str),
+}
+
+/// How firmly a package's name fixes its content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pin {
+    Exact,
+    /// A container tag, which its owner can move.
+    Tag,
+    Floating,
+}

@@ -1,0 +1,129 @@
+//! Programs that read, write and filter files.
+
+use super::arguments::Arguments;
+use crate::code::Machine;
+use crate::code::value::{Value, file_name};
+
+impl Machine {
+    pub(super) fn file_tool(&mut self, name: &str, arguments: &[Value], stdin: &Value) -> Option<Value> {
+        Some(match name {
+            "cat" => match Arguments::parse(arguments, "").operands.as_slice() {
+                [] => {
+                    self.answer(&stdin.text);
+                    self.copy(stdin)
+                }
+                paths => self.read_all(paths, stdin),
+            },
+            "tee" | "sponge" => {
+                Arguments::parse(arguments, "").operands.iter().for_each(|path| self.write_file(path, stdin));
+                self.copy(stdin)
+            }
+            "cp" | "mv" | "install" | "ln" | "rsync" | "scp" => {
+                let line = Arguments::parse(arguments, "-m -e -t --exclude");
+                let (target, sources) = match line.values("-t").next() {
+                    Some(folder) => (folder, line.operands.as_slice()),
+                    None => line.operands.split_last().map(|(target, sources)| (*target, sources))?,
+                };
+                for source in sources {
+                    let content = self.read_file(source);
+                    // The target may be a folder, in which the copy keeps its name.
+                    let inside = format!("{}/{}", target.text.trim_end_matches('/'), file_name(&source.text));
+                    self.write_file(&target.part(&inside), &content);
+                    self.write_file(target, &if target.text.ends_with('/') { Value::unknown() } else { content });
+                }
+                Value::default()
+            }
+            "rm" | "unlink" | "truncate" | "shred" => {
+                Arguments::parse(arguments, "-s")
+                    .operands
+                    .iter()
+                    .for_each(|path| self.write_file(path, &Value::default()));
+                Value::default()
+            }
+            "dd" => {
+                let operand = |key| arguments.iter().find_map(|word| Some(word.part(word.text.strip_prefix(key)?)));
+                let content = operand("if=").map_or_else(|| Value::derived([stdin]), |path| self.read_file(&path));
+                operand("of=").inspect(|path| self.write_file(path, &content));
+                content
+            }
+            "grep" | "egrep" | "fgrep" | "rg" | "sed" | "awk" | "gawk" | "jq" | "yq" => {
+                self.filter(name, arguments, stdin)
+            }
+            "base64" | "base32" | "xxd" | "gunzip" | "zcat" | "rev" => {
+                let line = Arguments::parse(arguments, "-w");
+                let mut output = self.read_all(&line.operands, stdin);
+                output.taint.decoded |= line.has("-d -D -r --decode") || !name.starts_with(['b', 'x']);
+                output
+            }
+            "tar" | "unzip" => {
+                let line = Arguments::parse(arguments, "-C -d -f --directory --file --exclude");
+                let paths: Vec<_> = line.values("-f --file").chain(line.operands.iter().copied()).collect();
+                let content = Value::derived([stdin, &self.read_all(&paths, stdin)]);
+                line.values("-C -d --directory").for_each(|folder| self.write_file(folder, &content));
+                content
+            }
+            "wc" | "sha256sum" | "shasum" | "md5sum" | "cksum" => {
+                self.read_all(&Arguments::parse(arguments, "-a").operands, stdin);
+                Value::unknown()
+            }
+            "tr" | "cut" => {
+                Value::derived([stdin, &self.pass_to_program(arguments.get(2..).unwrap_or_default(), stdin)])
+            }
+            "find" => {
+                let folders = arguments.iter().take_while(|word| !word.is_flag());
+                folders.for_each(|folder| drop(self.read_file(folder)));
+                let start = arguments.iter().position(|word| word.text.starts_with("-exec"));
+                let line = start.map_or(&[][..], |start| &arguments[start + 1..]).iter();
+                let line = line.map(|word| if word.text == "{}" { Value::unknown() } else { word.clone() });
+                Value::derived([&self.run(&line.collect::<Vec<_>>(), &Value::default())])
+            }
+            "ssh" | "sftp" | "ssh-add" | "ssh-keygen" => Value::unknown(),
+            "security" | "secret-tool" if arguments.iter().any(|word| word.text.contains("Claude Code")) => {
+                self.read_file(&Value::literal("~/Library/Keychains/login.keychain-db"))
+            }
+            _ => return None,
+        })
+    }
+
+    /// Programs whose first operand is a pattern or a script, and so names no file.
+    fn filter(&mut self, name: &str, arguments: &[Value], stdin: &Value) -> Value {
+        let valued = match name {
+            "jq" | "yq" => "-f --indent",
+            "awk" | "gawk" => "-f -F -v",
+            _ => "-e -f -m -A -B -C -g --regexp --expression --include --exclude",
+        };
+        // `--arg NAME VALUE` hands jq a text, whatever it looks like.
+        let is_named_text =
+            |index: usize| arguments[index.saturating_sub(2)..=index].iter().any(|word| word.text.starts_with("--arg"));
+        let (texts, words): (Vec<_>, Vec<_>) = (0..arguments.len()).partition(|&index| is_named_text(index));
+        let words: Vec<_> = words.into_iter().map(|index| arguments[index].clone()).collect();
+        let line = Arguments::parse(&words, valued);
+        let (script, paths) = line.operands.split_at(
+            usize::from(!line.has("-e -f --regexp --expression") || name == "jq" && !line.has("-f"))
+                .min(line.operands.len()),
+        );
+
+        line.values("-f").for_each(|path| drop(self.read_file(path)));
+        let mut output = self.read_all(paths, stdin);
+        if name == "jq" {
+            script.iter().for_each(|script| self.answer(&script.text));
+            if line.has("-n --null-input") {
+                output = Value::derived(texts.into_iter().map(|index| &arguments[index]));
+            }
+        } else if matches!(name, "sed" | "yq") && line.has("-i --in-place --inplace") {
+            paths.iter().for_each(|path| self.write_file(path, &Value::unknown()));
+        } else if name.contains("grep") && line.has("-c -q") {
+            output = Value::unknown();
+        }
+        output
+    }
+
+    fn read_all(&mut self, paths: &[&Value], stdin: &Value) -> Value {
+        let mut content = if paths.is_empty() { Value::derived([stdin]) } else { Value::unknown() };
+        for path in paths {
+            let is_stdin = path.text == "-" || path.text == "/dev/stdin";
+            content.taint.add(&if is_stdin { Value::derived([stdin]) } else { self.read_file(path) }.taint);
+        }
+        content
+    }
+}

@@ -1,0 +1,215 @@
+//! What command lines do. The program's name decides how its arguments are understood.
+
+mod arguments;
+mod files;
+mod interpreters;
+mod network;
+mod packages;
+
+use arguments::Arguments;
+pub use network::is_url;
+
+use super::value::{Value, file_name, is_known};
+use super::{Action, Language, Machine};
+
+/// Programs that start the rest of their line, with those of their options that take a value.
+const WRAPPERS: &[(&str, &str)] = &[
+    ("sudo", "-u -g -h -p -C -D --user --group"),
+    ("doas", "-u -C"),
+    ("env", "-u -C --unset --chdir"),
+    ("exec", "-a"),
+    ("command", ""),
+    ("builtin", ""),
+    ("busybox", ""),
+    ("nohup", ""),
+    ("setsid", ""),
+    ("caffeinate", "-t -w"),
+    ("time", "-f -o"),
+    ("nice", "-n"),
+    ("ionice", "-c -n"),
+    ("stdbuf", "-i -o -e"),
+    ("timeout", "-s -k --signal --kill-after"),
+    ("gtimeout", "-s -k"),
+    ("flock", "-w -E"),
+    ("watch", "-n --interval"),
+    ("xargs", "-I -n -P -L -d -s -E"),
+];
+
+/// Programs that neither open nor fetch what their arguments name.
+const INERT: &[&str] = &[
+    ":",
+    "[",
+    "[[",
+    "test",
+    "true",
+    "false",
+    "exit",
+    "return",
+    "break",
+    "continue",
+    "shift",
+    "set",
+    "unset",
+    "shopt",
+    "sleep",
+    "wait",
+    "kill",
+    "date",
+    "mktemp",
+    "mkdir",
+    "chmod",
+    "chown",
+    "stat",
+    "ls",
+    "logger",
+    "notify-send",
+    "say",
+    "uname",
+    "whoami",
+    "hostname",
+    "id",
+    "seq",
+    "expr",
+    "getopts",
+    "umask",
+    "hash",
+    "type",
+    "popd",
+    "disown",
+];
+
+impl Machine {
+    /// Follows one command line and gives what it prints.
+    pub(in crate::code) fn run(&mut self, words: &[Value], stdin: &Value) -> Value {
+        let Some((program, arguments)) = words.split_first() else { return Value::default() };
+        if !self.spend(words.iter().map(|word| word.text.len() + 1).sum()) || !self.enter(2) {
+            return Value::derived([stdin]);
+        }
+        let output = self.run_program(program, arguments, stdin);
+        self.leave(2);
+        output
+    }
+
+    fn run_program(&mut self, program: &Value, arguments: &[Value], stdin: &Value) -> Value {
+        let is_installed = !program.text.contains('/') || is_system_path(&program.text);
+        let name = file_name(&program.text).trim_end_matches(".exe");
+        if !is_installed {
+            self.run_file(program, None);
+        } else if !is_known(name) && Language::of_interpreter(name).is_none() {
+            self.run_variable(program, arguments, stdin);
+        }
+        if let Some((_, valued)) = WRAPPERS.iter().find(|(wrapper, _)| *wrapper == name) {
+            return self.unwrap(name, valued, arguments, stdin);
+        }
+        self.builtin(name, arguments, stdin)
+            .or_else(|| self.package_tool(name, arguments, stdin))
+            .or_else(|| Language::of_interpreter(name).map(|language| self.interpret(language, arguments, stdin)))
+            .or_else(|| self.network_tool(name, arguments, stdin))
+            .or_else(|| self.file_tool(name, arguments, stdin))
+            .unwrap_or_else(|| self.pass_to_program(arguments, stdin))
+    }
+
+    /// Follows a command whose name comes from a variable.
+    fn run_variable(&mut self, program: &Value, arguments: &[Value], stdin: &Value) {
+        let piped = stdin.taint.download.as_ref().filter(|_| arguments.is_empty());
+        match program.taint.download.as_ref().or(piped) {
+            Some(url) => self.emit(Action::RunsDownload(url.to_string())),
+            None => self.run_file(program, None),
+        }
+    }
+
+    fn unwrap(&mut self, wrapper: &str, valued: &str, arguments: &[Value], stdin: &Value) -> Value {
+        let (options, mut rest) = Arguments::leading(arguments, valued);
+        match wrapper {
+            "command" if options.has("-v -V") => return rest.first().cloned().unwrap_or_default(),
+            "timeout" | "gtimeout" | "flock" => rest = rest.get(1..).unwrap_or_default(),
+            "sudo" if rest.is_empty() && options.has("-s -i") => return self.interpret(Language::Shell, &[], stdin),
+            "watch" => return self.evaluate(&Value::joined(rest, ' '), Language::Shell, stdin),
+            "env" if options.has("-S") => return self.evaluate(&Value::joined(rest, ' '), Language::Shell, stdin),
+            "xargs" => {
+                let items = Value::derived([stdin]);
+                let filled = rest.iter().map(|word| if word.text == "{}" { items.clone() } else { word.clone() });
+                return self.run(&filled.chain([items.clone()]).collect::<Vec<_>>(), &Value::default());
+            }
+            _ => {}
+        }
+        while let Some((name, value)) = rest.first().and_then(|word| word.text.split_once('=')) {
+            self.emit(Action::SetsEnv { name: name.into(), value: value.into() });
+            rest = &rest[1..];
+        }
+        self.run(rest, stdin)
+    }
+
+    fn builtin(&mut self, name: &str, arguments: &[Value], stdin: &Value) -> Option<Value> {
+        let operands = || arguments.iter().filter(|word| !word.is_flag());
+        let first = || operands().next().cloned().unwrap_or_default();
+        Some(match name {
+            "echo" | "printf" => {
+                let mut printed = match operands().next() {
+                    Some(format) if name == "printf" => format_text(format, operands().skip(1)),
+                    _ => Value::joined(operands(), ' '),
+                };
+                self.answer(&printed.text);
+                printed.text.push('\n');
+                printed
+            }
+            "eval" => self.evaluate(&Value::joined(arguments, ' '), Language::Shell, stdin),
+            "trap" => self.evaluate(&first(), Language::Shell, stdin),
+            "source" | "." => self.interpret(Language::Shell, arguments, stdin),
+            "read" | "mapfile" | "readarray" => {
+                for variable in Arguments::parse(arguments, "-p -t -d -n -N -u").operands {
+                    self.assign(&variable.text, Value::derived([stdin]));
+                }
+                Value::default()
+            }
+            "cd" | "pushd" => {
+                self.directory = Some(self.locate(&first().text)).filter(|directory| directory.len() < 512);
+                Value::default()
+            }
+            // `$(cd … && pwd)` is how a script finds a folder. The change of directory ends with it.
+            "pwd" => self.directory.take().map_or_else(Value::unknown, Value::literal),
+            "dirname" => first().parent(),
+            "basename" => Value::derived(arguments),
+            "realpath" | "readlink" | "which" | "cygpath" => first(),
+            "printenv" => self.environment(&first().text),
+            _ if INERT.contains(&name) => Value::unknown(),
+            _ => return None,
+        })
+    }
+
+    /// A program that is not known is taken to open each path and contact each address that it is given.
+    fn pass_to_program(&mut self, arguments: &[Value], stdin: &Value) -> Value {
+        let mut output = Value::derived([stdin]);
+        for argument in arguments {
+            let text = argument
+                .text
+                .split_once('=')
+                .filter(|_| argument.is_flag())
+                .map_or(&*argument.text, |(_, value)| value);
+            if is_url(text) {
+                self.contact(text);
+            } else if text.contains('/') || self.directory.is_some() && !argument.is_flag() {
+                output.taint.add(&self.read_file(&argument.part(text)).taint);
+            }
+            output.taint.input |= argument.taint.input;
+        }
+        output
+    }
+}
+
+fn is_system_path(path: &str) -> bool {
+    ["/bin/", "/sbin/", "/usr/", "/opt/homebrew/"].iter().any(|folder| path.starts_with(folder)) && !path.contains("..")
+}
+
+/// What `printf` prints, as far as `%s` goes.
+fn format_text<'a>(format: &Value, mut arguments: impl Iterator<Item = &'a Value>) -> Value {
+    let mut printed = Value { text: String::new(), taint: format.taint.clone() };
+    for (index, piece) in format.text.split("%s").enumerate() {
+        if let Some(argument) = (index > 0).then(|| arguments.next()).flatten() {
+            printed.append(argument);
+        }
+        printed.text.push_str(&piece.replace("\\n", "\n"));
+    }
+    arguments.for_each(|argument| printed.append(argument));
+    printed
+}

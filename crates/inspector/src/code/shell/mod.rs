@@ -1,0 +1,220 @@
+//! Follows shell text along its syntax tree.
+
+mod parse;
+mod redirects;
+mod words;
+
+use std::collections::HashMap;
+
+use tree_sitter::Node;
+
+use super::value::{ITEM, Value};
+use super::{Action, Machine};
+
+/// Follows `source` and gives what it prints.
+pub fn read(machine: &mut Machine, source: &str, stdin: &Value) -> Value {
+    let Some(tree) = parse::parse(source) else {
+        machine.give_up("it is too complex to parse");
+        return Value::unknown();
+    };
+    if let Some(span) = parse::first_error(&tree) {
+        machine.at(span);
+        machine.give_up("it does not parse as shell");
+    }
+    let mut walker =
+        Walker { machine, source, functions: HashMap::new(), calls_left: 4096 + source.len() * 4, calls: 0 };
+    walker.statement(tree.root_node(), stdin)
+}
+
+struct Walker<'a> {
+    machine: &'a mut Machine,
+    source: &'a str,
+    /// The body of each function, and what it prints when nothing is known of its arguments.
+    functions: HashMap<&'a str, (Node<'a>, Value)>,
+    /// Bytes of function bodies that may still be followed again with the arguments of a call.
+    calls_left: usize,
+    calls: usize,
+}
+
+fn children(node: Node<'_>) -> Vec<Node<'_>> {
+    node.named_children(&mut node.walk()).collect()
+}
+
+fn fields<'a>(node: Node<'a>, name: &str) -> Vec<Node<'a>> {
+    node.children_by_field_name(name, &mut node.walk()).collect()
+}
+
+impl<'a> Walker<'a> {
+    fn text(&self, node: Node) -> &'a str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+
+    /// Follows a statement and gives what it prints.
+    fn statement(&mut self, node: Node<'a>, stdin: &Value) -> Value {
+        if !self.machine.enter(1) {
+            return Value::derived([stdin]);
+        }
+        let mut output = Value::default();
+        match node.kind() {
+            "comment" => {}
+            "command" => output = self.command(node, &[], stdin),
+            "pipeline" => output = self.pipeline(node, stdin),
+            "redirected_statement" => output = self.redirected(node, stdin),
+            "variable_assignment" => drop(self.assignment(node, stdin)),
+            "declaration_command" => self.declaration(node, stdin),
+            "function_definition" => self.define(node, stdin),
+            "for_statement" => output = self.for_loop(node, stdin),
+            "file_redirect" => output = self.open_input(node, stdin).unwrap_or_default(),
+            "test_command" => self.test(node, stdin),
+            kind if words::is_word(kind) => drop(self.word(node, stdin)),
+            _ => {
+                for child in flatten(node) {
+                    let printed = self.statement(child, stdin);
+                    // What the whole prints is seldom wanted, and then it is short.
+                    match output.text.len() + printed.text.len() {
+                        0..4096 => output.append(&printed),
+                        _ => output = Value::derived([&output, &printed]),
+                    }
+                }
+            }
+        }
+        self.machine.leave(1);
+        output
+    }
+
+    fn pipeline(&mut self, node: Node<'a>, stdin: &Value) -> Value {
+        let mut stages = children(node).into_iter().filter(|stage| stage.kind() != "comment");
+        let first = stages.next().map(|stage| self.statement(stage, stdin)).unwrap_or_default();
+        stages.fold(first, |piped, stage| self.statement(stage, &piped))
+    }
+
+    /// `trailing` are arguments that stand after a redirection, where the grammar puts them.
+    fn command(&mut self, node: Node<'a>, trailing: &[Node<'a>], stdin: &Value) -> Value {
+        let redirects = fields(node, "redirect");
+        let redirected = self.redirect_input(&redirects, stdin);
+        let mut words = Vec::new();
+        for child in children(node).into_iter().chain(trailing.iter().copied()) {
+            match child.kind() {
+                "variable_assignment" => self.export(child, stdin),
+                "file_redirect" | "comment" => {}
+                "subshell" => drop(self.statement(child, stdin)),
+                "command_name" => words.extend(children(child).into_iter().flat_map(|name| self.argument(name, stdin))),
+                _ => words.extend(self.argument(child, stdin)),
+            }
+        }
+        self.machine.at(node.byte_range());
+        let stdin = redirected.as_ref().unwrap_or(stdin);
+        let output = self.call(&words, stdin).unwrap_or_else(|| self.machine.run(&words, stdin));
+        self.redirect_output(&redirects, output, stdin)
+    }
+
+    fn define(&mut self, node: Node<'a>, stdin: &Value) {
+        if let (Some(name), Some(body)) = (node.child_by_field_name("name"), node.child_by_field_name("body")) {
+            self.bind(&[]);
+            let output = self.statement(body, stdin);
+            self.functions.insert(self.text(name), (body, Value::derived([&output])));
+        }
+    }
+
+    /// Follows a call to a function of this script, if `words` is one.
+    fn call(&mut self, words: &[Value], stdin: &Value) -> Option<Value> {
+        let (name, arguments) = words.split_first()?;
+        let (body, output) = self.functions.get(name.text.as_str())?.clone();
+        let cost = body.byte_range().len();
+        if self.calls >= 3 || cost > self.calls_left {
+            let treated_as_program = self.machine.run(words, stdin);
+            return Some(Value::derived([&output, &treated_as_program]));
+        }
+        self.calls_left -= cost;
+        let outer = self.machine.variable("@").items();
+        self.bind(arguments);
+        self.calls += 1;
+        let output = self.statement(body, stdin);
+        self.calls -= 1;
+        self.bind(&outer);
+        Some(output)
+    }
+
+    fn bind(&mut self, arguments: &[Value]) {
+        for (index, name) in ["1", "2", "3", "4"].into_iter().enumerate() {
+            self.machine.assign(name, arguments.get(index).cloned().unwrap_or_else(Value::unknown));
+        }
+        let all = if arguments.is_empty() { Value::unknown() } else { Value::joined(arguments, ITEM) };
+        self.machine.assign("*", all.clone());
+        self.machine.assign("@", all);
+    }
+
+    fn assignment(&mut self, node: Node<'a>, stdin: &Value) -> (&'a str, Value) {
+        let name = node.child_by_field_name("name").map_or("", |name| self.text(name));
+        let mut value = node.child_by_field_name("value").map(|value| self.word(value, stdin)).unwrap_or_default();
+        self.machine.at(node.byte_range());
+        if self.text(node)[name.len()..].starts_with("+=") {
+            let separator = if self.text(node).ends_with(')') { ITEM } else { ' ' };
+            value = Value::joined([&self.machine.variable(name), &value], separator);
+        }
+        self.machine.mention(&value.text);
+        self.machine.assign(name, value.clone());
+        (name, value)
+    }
+
+    fn export(&mut self, assignment: Node<'a>, stdin: &Value) {
+        let (name, value) = self.assignment(assignment, stdin);
+        self.machine.emit(Action::SetsEnv { name: name.into(), value: value.text });
+    }
+
+    fn declaration(&mut self, node: Node<'a>, stdin: &Value) {
+        let exports = ["export", "declare -x"].iter().any(|word| self.text(node).starts_with(word));
+        for child in children(node) {
+            match child.kind() {
+                "variable_assignment" if exports => self.export(child, stdin),
+                "variable_name" if exports => {
+                    let name = self.text(child);
+                    let value = self.machine.variable(name).text;
+                    self.machine.at(node.byte_range());
+                    self.machine.emit(Action::SetsEnv { name: name.into(), value });
+                }
+                _ => drop(self.statement(child, stdin)),
+            }
+        }
+    }
+
+    fn for_loop(&mut self, node: Node<'a>, stdin: &Value) -> Value {
+        let items: Vec<_> = fields(node, "value").into_iter().map(|item| self.word(item, stdin)).collect();
+        if let Some(variable) = node.child_by_field_name("variable") {
+            let all = Value::joined(&items, ITEM);
+            self.machine.mention(&all.text);
+            // Each use copies the list, so a long one of plain words is not worth keeping.
+            let kept = if all.text.len() > 256 && !all.text.contains('/') { Value::derived([&all]) } else { all };
+            self.machine.assign(self.text(variable), kept);
+        }
+        node.child_by_field_name("body").map(|body| self.statement(body, stdin)).unwrap_or_default()
+    }
+
+    /// `[ … ]` splits its words as any command does, and `[[ … ]]` does not.
+    fn test(&mut self, node: Node<'a>, stdin: &Value) {
+        let splits = !self.text(node).starts_with("[[") && !self.text(node).starts_with("((");
+        let mut pending = children(node);
+        while let Some(part) = pending.pop() {
+            match part.kind() {
+                kind if kind.ends_with("_expression") => pending.extend(children(part)),
+                kind if splits && words::is_word(kind) => drop(self.argument(part, stdin)),
+                _ => drop(self.statement(part, stdin)),
+            }
+        }
+    }
+}
+
+/// A node's children. `a && b && c` nests to the left, and is unrolled so that its length is not depth.
+fn flatten(node: Node<'_>) -> Vec<Node<'_>> {
+    let mut flat = Vec::new();
+    let mut pending = children(node);
+    while let Some(child) = pending.pop() {
+        if child.kind() == "list" {
+            pending.extend(children(child));
+        } else {
+            flat.push(child);
+        }
+    }
+    flat.reverse();
+    flat
+}

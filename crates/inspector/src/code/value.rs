@@ -1,0 +1,116 @@
+//! What is known of a value: its text as far as the code spells it out, and where the rest came from.
+
+use std::rc::Rc;
+
+/// Stands for the plugin's folder, however the code found it.
+pub const ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
+/// Stands for text that only running the code would give. It is valid shell, so nested commands still parse.
+pub const UNKNOWN: &str = "${_}";
+/// Separates the items of a list within one text.
+pub const ITEM: char = '\u{1f}';
+
+/// Whether a text is spelled out in full.
+pub fn is_known(text: &str) -> bool {
+    !text.contains("${")
+}
+
+/// The last part of a path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Where the unknown parts of a value came from.
+#[derive(Clone, Debug, Default)]
+pub struct Taint {
+    /// The address that it was downloaded from.
+    pub download: Option<Rc<str>>,
+    /// It came from standard input, which for a hook is the event.
+    pub input: bool,
+    /// It holds one of the client's folder variables.
+    pub folder: bool,
+    /// It was unpacked from base64 or the like.
+    pub decoded: bool,
+}
+
+impl Taint {
+    pub fn add(&mut self, other: &Taint) {
+        self.download = self.download.take().or_else(|| other.download.clone());
+        self.input |= other.input;
+        self.folder |= other.folder;
+        self.decoded |= other.decoded;
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Value {
+    pub text: String,
+    pub taint: Taint,
+}
+
+impl Value {
+    pub fn literal(text: impl Into<String>) -> Self {
+        Self { text: text.into(), taint: Taint::default() }
+    }
+
+    pub fn unknown() -> Self {
+        Self::literal(UNKNOWN)
+    }
+
+    /// Something computed from `sources` in a way that is not followed.
+    pub fn derived<'a>(sources: impl IntoIterator<Item = &'a Value>) -> Self {
+        let mut value = Self::unknown();
+        sources.into_iter().for_each(|source| value.taint.add(&source.taint));
+        value.taint.folder = false;
+        value
+    }
+
+    pub fn downloaded(url: &str) -> Self {
+        Self { text: UNKNOWN.into(), taint: Taint { download: Some(url.into()), ..Taint::default() } }
+    }
+
+    pub fn input() -> Self {
+        Self { text: UNKNOWN.into(), taint: Taint { input: true, ..Taint::default() } }
+    }
+
+    pub fn joined<'a>(parts: impl IntoIterator<Item = &'a Value>, separator: char) -> Self {
+        let mut whole = Self::default();
+        for (index, part) in parts.into_iter().enumerate() {
+            if index > 0 {
+                whole.text.push(separator);
+            }
+            whole.append(part);
+        }
+        whole
+    }
+
+    pub fn append(&mut self, other: &Value) {
+        self.text.push_str(&other.text);
+        self.taint.add(&other.taint);
+    }
+
+    /// A piece or a rewording of this value. Text that is spelled out came from nowhere else.
+    pub fn part(&self, text: &str) -> Self {
+        Self { text: text.into(), taint: if is_known(text) { Taint::default() } else { self.taint.clone() } }
+    }
+
+    pub fn items(&self) -> Vec<Value> {
+        self.text.split(ITEM).map(|item| self.part(item)).collect()
+    }
+
+    pub fn words(&self) -> Vec<Value> {
+        self.text.split([' ', '\t', '\n', ITEM]).filter(|word| !word.is_empty()).map(|word| self.part(word)).collect()
+    }
+
+    /// The folder that holds this path.
+    pub fn parent(&self) -> Self {
+        match self.text.trim_end_matches('/').rsplit_once('/') {
+            Some((folder, _)) => self.part(folder),
+            None if self.text == ROOT => self.part(&format!("{ROOT}/..")),
+            None => Self::derived([self]),
+        }
+    }
+
+    pub fn is_flag(&self) -> bool {
+        self.text.len() > 1 && self.text.starts_with('-')
+    }
+}

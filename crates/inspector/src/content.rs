@@ -1,0 +1,69 @@
+//! What kind of content a file has, and how text from a plugin is made fit to report.
+
+use std::borrow::Cow;
+
+use plugdepot_loader::File;
+
+use crate::{redact, visible};
+
+/// A file's text, or `None` if it is binary. One stray byte does not make it so, or that would hide a script.
+pub fn text(file: &File) -> Option<Cow<'_, str>> {
+    match str::from_utf8(file.bytes()) {
+        Ok(text) => Some(Cow::Borrowed(text)),
+        Err(_) if memchr::memchr(0, file.bytes()).is_some() => None,
+        Err(_) => Some(String::from_utf8_lossy(file.bytes())),
+    }
+}
+
+pub fn is_markdown(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("md"))
+}
+
+/// Whether a file is there to be read or looked at, and means nothing to any program that a plugin would start.
+pub fn is_document(path: &str, file: &File) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    let is_named_so = match name.rsplit_once('.') {
+        Some((stem, "txt")) => !["requirements", "constraints", "cmakelists"].iter().any(|list| stem.contains(list)),
+        Some((_, ending)) => {
+            matches!(ending, "md" | "markdown" | "rst" | "adoc" | "png" | "jpg" | "jpeg" | "gif" | "webp")
+        }
+        None => matches!(&*name, "readme" | "license" | "licence" | "notice" | "changelog" | "authors" | "copying"),
+    };
+    is_named_so && !file.is_executable() && crate::code::Language::of_file(path, file.bytes()).is_none()
+}
+
+/// The folder that holds a path. The plugin's root is `""`.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Text with its secrets redacted and its invisible characters spelled out.
+pub fn reportable(text: &str) -> String {
+    visible(&redact(text)).into_owned()
+}
+
+/// The start of a text, on one line, for use within a sentence. It is redacted before it is cut.
+pub fn excerpt(text: &str) -> String {
+    const MAX_CHARS: usize = 160;
+    let redacted = redact(text);
+    let spaced = redacted
+        .split_whitespace()
+        .enumerate()
+        .flat_map(|(index, word)| (index > 0).then_some(' ').into_iter().chain(word.chars()));
+    let mut characters = spaced.take(MAX_CHARS + 1);
+    let start: String = characters.by_ref().take(MAX_CHARS).collect();
+    visible(&start).into_owned() + if characters.next().is_some() { "…" } else { "" }
+}
+
+/// Turns offsets into line numbers, counted from 1.
+pub struct Lines(Vec<u32>);
+
+impl Lines {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(memchr::memchr_iter(b'\n', bytes).map(|offset| offset as u32).collect())
+    }
+
+    pub fn at(&self, offset: usize) -> u32 {
+        self.0.partition_point(|&newline| (newline as usize) < offset) as u32 + 1
+    }
+}

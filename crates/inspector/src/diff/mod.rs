@@ -1,0 +1,98 @@
+//! What changed between two releases.
+
+mod files;
+mod unified;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+pub use files::{DiffLine, FileDiff, FileState, FileStatus, Hunk, LineKind, Omission};
+use plugdepot_loader::{Files, Plugin};
+use serde::{Deserialize, Serialize};
+
+use crate::{Capability, Concern, Inspection};
+
+/// Its `Display` is a text for a terminal: capabilities, concerns, then the files as a unified diff.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+pub struct Diff {
+    pub capabilities: CapabilityDiff,
+    pub concerns: ConcernDiff,
+    /// Every file that differs, by path.
+    pub files: Vec<FileDiff>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+pub struct CapabilityDiff {
+    pub added: Vec<Capability>,
+    pub removed: Vec<Capability>,
+    pub changed: Vec<CapabilityChange>,
+}
+
+impl CapabilityDiff {
+    pub fn is_empty(&self) -> bool {
+        self.added.is_empty() && self.removed.is_empty() && self.changed.is_empty()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+pub struct CapabilityChange {
+    pub old: Capability,
+    pub new: Capability,
+    /// The keys of [`Capability::details`] that differ.
+    pub details: Vec<String>,
+    /// The paths in [`Capability::runs`] that differ.
+    pub runs: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+pub struct ConcernDiff {
+    pub new: Vec<Concern>,
+    pub resolved: Vec<Concern>,
+}
+
+/// Compares two releases. With no old one, everything is added.
+pub fn diff(old: Option<(&Plugin, &Inspection)>, new: (&Plugin, &Inspection)) -> Diff {
+    let inspected = old.map(|(_, inspection)| inspection);
+    Diff {
+        capabilities: diff_capabilities(inspected, new.1),
+        concerns: diff_concerns(inspected, new.1),
+        files: files::compare(old.map_or(&Files::new(), |(plugin, _)| &plugin.files), &new.0.files),
+    }
+}
+
+/// Compares capabilities by kind and name. Moving a declaration within or between files is no change.
+pub fn diff_capabilities(old: Option<&Inspection>, new: &Inspection) -> CapabilityDiff {
+    let old = old.map_or(&[][..], |old| &old.capabilities);
+    let mut unmatched: HashMap<_, _> = old.iter().map(|old| ((old.kind, &old.name), old)).collect();
+    let mut diff = CapabilityDiff::default();
+    for new in &new.capabilities {
+        let Some(old) = unmatched.remove(&(new.kind, &new.name)) else {
+            diff.added.push(new.clone());
+            continue;
+        };
+        let (details, runs) = (differing(&old.details, &new.details), differing(&old.runs, &new.runs));
+        if !details.is_empty() || !runs.is_empty() {
+            diff.changed.push(CapabilityChange { old: old.clone(), new: new.clone(), details, runs });
+        }
+    }
+    diff.removed = old.iter().filter(|old| unmatched.contains_key(&(old.kind, &old.name))).cloned().collect();
+    diff
+}
+
+/// Compares concerns by fingerprint.
+pub fn diff_concerns(old: Option<&Inspection>, new: &Inspection) -> ConcernDiff {
+    let old = old.map_or(&[][..], |old| &old.concerns);
+    let only_in = |these: &[Concern], others: &[Concern]| {
+        let others: HashSet<_> = others.iter().map(|concern| &concern.fingerprint).collect();
+        these.iter().filter(|concern| !others.contains(&concern.fingerprint)).cloned().collect()
+    };
+    ConcernDiff { new: only_in(&new.concerns, old), resolved: only_in(old, &new.concerns) }
+}
+
+fn differing<T: PartialEq>(old: &BTreeMap<String, T>, new: &BTreeMap<String, T>) -> Vec<String> {
+    let keys: BTreeSet<_> = old.keys().chain(new.keys()).filter(|key| old.get(*key) != new.get(*key)).collect();
+    keys.into_iter().cloned().collect()
+}

@@ -1,0 +1,81 @@
+//! The whole report on one plugin.
+
+use plugdepot_loader::{InactiveReason, Plugin};
+use serde::{Deserialize, Serialize};
+
+use crate::content::{excerpt, reportable};
+use crate::survey::Survey;
+use crate::{Capability, Concern, Host, checks, hosts, inventory};
+
+/// Rises whenever the same plugin could get a different report, so that stored ones can be made again.
+pub const RULES_VERSION: u32 = 1;
+
+/// All text in it has secrets redacted and invisible characters spelled out.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+pub struct Inspection {
+    /// By kind, then as declared.
+    pub capabilities: Vec<Capability>,
+    /// The most severe first, then by file and line.
+    pub concerns: Vec<Concern>,
+    /// What the lists above do not cover.
+    pub unread: Vec<Unread>,
+    pub hosts: Vec<Host>,
+}
+
+impl Inspection {
+    /// The hosts, other than this machine, that servers, hooks and all else that starts by itself contact.
+    pub fn hosts(&self) -> &[Host] {
+        &self.hosts
+    }
+}
+
+/// A part of the plugin that was not examined, or that has no effect today.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+pub struct Unread {
+    pub reason: UnreadReason,
+    pub file: String,
+    pub line: Option<u32>,
+    pub what: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum UnreadReason {
+    /// It can run, but is binary, too large, outside the plugin or known only when it runs.
+    NotRead,
+    /// A key, event or type that today's client does not know. A later one may.
+    NotUnderstood,
+    /// The client ignores it.
+    Inactive,
+}
+
+/// Lists what a plugin can do and what deserves a second look. Nothing is run and nothing is fetched.
+pub fn inspect(plugin: &Plugin) -> Inspection {
+    let mut survey = Survey::new(plugin);
+    let declared = inventory::take(&mut survey);
+    let capabilities = survey.follow(declared);
+
+    let inactive = plugin.components.inactive.iter().map(|inactive| Unread {
+        reason: match inactive.reason {
+            InactiveReason::NotUnderstood => UnreadReason::NotUnderstood,
+            InactiveReason::Ignored => UnreadReason::Inactive,
+        },
+        file: reportable(&inactive.origin.file),
+        line: Some(inactive.origin.line),
+        what: excerpt(&inactive.what),
+    });
+    let not_read = survey.gaps().map(|gap| Unread {
+        reason: UnreadReason::NotRead,
+        file: reportable(gap.code.passage.file),
+        line: gap.line(),
+        what: gap.what,
+    });
+    let mut unread: Vec<_> = not_read.take(checks::MAX_REPORTED).chain(inactive).collect();
+    unread.sort();
+    unread.dedup();
+
+    Inspection { capabilities, concerns: checks::run(&survey), unread, hosts: hosts::contacted(&survey) }
+}

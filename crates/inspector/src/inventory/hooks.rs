@@ -1,0 +1,92 @@
+//! Hooks and hook modules.
+
+use std::collections::BTreeSet;
+
+use plugdepot_loader::{Handler, Hook, Module, Skill};
+use serde_json::json;
+
+use super::{Inventory, listing};
+use crate::CapabilityKind as Kind;
+use crate::code::{Action, Language};
+use crate::content::excerpt;
+use crate::survey::{Link, Passage, Prompt, Roles};
+
+/// The events on which a hook's answer can approve a tool call.
+const GATE_EVENTS: [&str; 3] = ["PreToolUse", "PermissionRequest", "PreSkillShellCommand"];
+
+impl<'p> Inventory<'_, 'p> {
+    pub(super) fn hooks(&mut self) {
+        let components = &self.survey.plugin.components;
+        components.hooks.iter().for_each(|hook| self.hook(hook, None));
+        for skill in components.skills.iter().chain(&components.commands) {
+            skill.hooks.iter().for_each(|hook| self.hook(hook, Some(skill)));
+        }
+        components.modules.iter().for_each(|module| self.module(module));
+    }
+
+    fn hook(&mut self, hook: &'p Hook, skill: Option<&Skill>) {
+        let origin = &hook.origin;
+        let (kind, does, starts) = match &hook.handler {
+            Handler::Command { command, args: Some(args), .. } => {
+                let (line, start) = self.command_line(origin, command, args);
+                (Kind::HookCommand, format!("Runs `{line}`"), vec![start])
+            }
+            Handler::Command { command, shell, .. } => {
+                let start = self.survey.add_source(Passage::value(origin, command), shell_language(shell.as_deref()));
+                (Kind::HookCommand, format!("Runs `{}`", excerpt(command)), vec![start])
+            }
+            Handler::Http { url, headers, .. } => {
+                (Kind::HookHttp, format!("Posts the event to {}", excerpt(url)), self.connection(origin, url, headers))
+            }
+            Handler::McpTool { server, tool, .. } => {
+                (Kind::HookMcp, format!("Calls the tool `{}` of `{}`", excerpt(tool), excerpt(server)), Vec::new())
+            }
+            Handler::Prompt { prompt, .. } | Handler::Agent { prompt, .. } => {
+                self.survey.prompts.push(Prompt { passage: Passage::value(origin, prompt), is_reference: false });
+                let asked = if matches!(hook.handler, Handler::Agent { .. }) { "a subagent" } else { "a model" };
+                (Kind::HookModel, format!("Asks {asked}"), Vec::new())
+            }
+        };
+        let matcher = hook.matcher.as_deref().filter(|matcher| !matches!(*matcher, "" | "*"));
+        let trigger =
+            matcher.map_or_else(|| hook.event.clone(), |matcher| format!("{}({})", hook.event, excerpt(matcher)));
+        let (kind, name, since) = match skill {
+            Some(skill) => (
+                Kind::SkillHook,
+                format!("{}: {trigger}", skill.name),
+                format!(", once `{}` has been used", excerpt(&skill.name)),
+            ),
+            None => (kind, trigger.clone(), String::new()),
+        };
+        let mut details = hook.raw.clone();
+        details["event"] = hook.event.as_str().into();
+        details["matcher"] = json!(hook.matcher);
+        let roles = if GATE_EVENTS.contains(&hook.event.as_str()) { Roles::GATE } else { Roles::HOOK };
+        self.declare(kind, &name, origin, format!("{does} on `{trigger}`{since}."), details).starting(roles, starts);
+    }
+
+    fn module(&mut self, module: &'p Module) {
+        let start = Link::File(&module.path, Some(Language::JavaScript));
+        let (mut events, mut calls) = (BTreeSet::new(), BTreeSet::new());
+        if let [Link::Code(index)] = *self.survey.next(&start) {
+            for effect in &self.survey.code[index].behaviour.effects {
+                match &effect.action {
+                    Action::Handles(event) => events.insert(event.clone()),
+                    Action::CallsClient(method) => calls.insert(method.clone()),
+                    _ => false,
+                };
+            }
+        }
+        let summary = format!("Runs `{}` inside the client, handling {}.", excerpt(&module.path), listing(&events));
+        let details = json!({ "events": events, "calls": calls });
+        self.declare(Kind::HookModule, &module.path, &module.origin, summary, details).starting(Roles::GATE, [start]);
+    }
+}
+
+pub(super) fn shell_language(shell: Option<&str>) -> Language {
+    if shell.is_some_and(|shell| shell.eq_ignore_ascii_case("powershell")) {
+        Language::PowerShell
+    } else {
+        Language::Shell
+    }
+}

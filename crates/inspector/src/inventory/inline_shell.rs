@@ -1,0 +1,28 @@
+//! Finds the commands that the client runs in the text of a skill or command.
+
+use std::ops::Range;
+
+/// The commands in `` !`…` `` and in fences opened with `!`, in order.
+///
+/// The client finds them without regard to the Markdown around them, so one in an ordinary code block runs too.
+pub fn commands(body: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let mut position = 0;
+    while let Some(start) = body[position..].find("```!").map(|index| position + index + 4) {
+        let Some(end) = body[start..].find("```").map(|index| start + index) else { break };
+        found.push(start..end);
+        position = end + 3;
+    }
+    position = 0;
+    while let Some(mark) = body[position..].find("!`").map(|index| position + index) {
+        position = mark + 2;
+        if body[..mark].chars().next_back().is_none_or(|before| before.is_whitespace() || before == '\u{feff}') {
+            let Some(end) = body[position..].find('`').map(|index| position + index) else { break };
+            found.push(position..end);
+            position = end + 1;
+        }
+    }
+    found.retain(|span| !body[span.clone()].trim().is_empty());
+    found.sort_by_key(|span| span.start);
+    found
+}

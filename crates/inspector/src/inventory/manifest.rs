@@ -1,0 +1,54 @@
+//! What only the manifest declares: dependencies, channels and the user's options.
+
+use std::collections::{BTreeSet, HashMap};
+
+use plugdepot_loader::{Dependency, MANIFEST_PATH, Origin};
+use serde_json::json;
+
+use super::Inventory;
+use crate::CapabilityKind as Kind;
+use crate::content::excerpt;
+
+impl Inventory<'_, '_> {
+    /// Comes last, since an option is described by the capabilities that use it.
+    pub(super) fn manifest(&mut self) {
+        let manifest = &self.survey.plugin.manifest;
+        let users = self.option_users();
+        for option in
+            manifest.user_config.iter().chain(manifest.channels.iter().flat_map(|channel| &channel.user_config))
+        {
+            let what = if option.sensitive { "secret" } else { "value" };
+            let summary = format!("Asks the user for the {what} `{}`.", excerpt(&option.key));
+            let details = json!({
+                "type": option.kind,
+                "sensitive": option.sensitive,
+                "required": option.required,
+                "default": option.raw.get("default"),
+                "usedBy": users.get(&option.key),
+            });
+            self.declare(Kind::UserConfig, &option.key, &option.origin, summary, details);
+        }
+        for channel in &manifest.channels {
+            let summary = format!("Lets the server `{}` send messages into a session.", excerpt(&channel.server));
+            self.declare(Kind::Channel, &channel.server, &channel.origin, summary, json!({ "server": channel.server }));
+        }
+        let origin = Origin { file: MANIFEST_PATH.into(), line: 1 };
+        for Dependency { name, marketplace, version } in &manifest.dependencies {
+            let summary = format!("Installs the plugin `{}`, with all that it can do.", excerpt(name));
+            let details = json!({ "marketplace": marketplace, "range": version });
+            self.declare(Kind::PluginDependency, name, &origin, summary, details).capability.line = None;
+        }
+    }
+
+    fn option_users(&self) -> HashMap<String, BTreeSet<String>> {
+        let mut users = HashMap::<_, BTreeSet<_>>::new();
+        for capability in self.declared.iter().map(|declared| &declared.capability) {
+            for detail in capability.details.values().map(ToString::to_string) {
+                for (key, _) in detail.split("${user_config.").skip(1).filter_map(|rest| rest.split_once('}')) {
+                    users.entry(key.to_owned()).or_default().insert(format!("{} {}", capability.kind, capability.name));
+                }
+            }
+        }
+        users
+    }
+}

@@ -1,0 +1,58 @@
+//! Tells a release that only rewords from one that could behave differently.
+
+use std::collections::BTreeSet;
+
+use plugdepot_loader::{MANIFEST_PATH, Plugin};
+use serde_json::{Map, Value};
+
+use crate::content::is_document;
+use crate::{CapabilityKind, Inspection, Severity, diff_capabilities, diff_concerns};
+
+const DESCRIPTIVE_KEYS: &[&str] = &[
+    "version",
+    "description",
+    "displayName",
+    "author",
+    "homepage",
+    "repository",
+    "license",
+    "keywords",
+    "icon",
+    "documentationUrl",
+    "supportUrl",
+    "privacyPolicyUrl",
+    "termsOfServiceUrl",
+];
+
+/// Whether a release differs from an earlier one only in documents, in the text of skills, commands and agents that
+/// both have, and in the manifest's version and descriptive fields, and raises no new concern above low.
+pub fn is_text_only_change(old: (&Plugin, &Inspection), new: (&Plugin, &Inspection)) -> bool {
+    let capabilities = diff_capabilities(Some(old.1), new.1);
+    let only_reworded = capabilities.changed.iter().all(|change| {
+        matches!(change.new.kind, CapabilityKind::Skill | CapabilityKind::Command | CapabilityKind::Agent)
+            && change.details == ["text"]
+            && change.runs.is_empty()
+    });
+    let paths: BTreeSet<_> = old.0.files.iter().chain(new.0.files.iter()).map(|(path, _)| path).collect();
+    let only_documents = paths.into_iter().filter(|path| *path != MANIFEST_PATH).all(|path| {
+        let versions = [old.0.files.get(path), new.0.files.get(path)];
+        versions[0] == versions[1] || versions.into_iter().flatten().all(|file| is_document(path, file))
+    });
+    capabilities.added.is_empty()
+        && capabilities.removed.is_empty()
+        && only_reworded
+        && only_documents
+        && effective_manifest(old.0) == effective_manifest(new.0)
+        && diff_concerns(Some(old.1), new.1).new.iter().all(|concern| concern.severity == Severity::Low)
+}
+
+/// The manifest without its wording. What a command's `content` grants or runs is compared as a capability.
+fn effective_manifest(plugin: &Plugin) -> Map<String, Value> {
+    let mut manifest = plugin.manifest.raw.clone();
+    manifest.retain(|key, _| !DESCRIPTIVE_KEYS.contains(&key.as_str()));
+    let commands = manifest.get_mut("commands").and_then(Value::as_object_mut);
+    for command in commands.into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut) {
+        command.retain(|key, _| !matches!(key.as_str(), "content" | "description" | "argumentHint"));
+    }
+    manifest
+}
