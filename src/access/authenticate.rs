@@ -1,0 +1,131 @@
+//! From a presented secret to a caller. A secret that was seen before costs one hash and no query.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Utc;
+use sqlx::query;
+
+use super::signed::{self, LinkClaims};
+use super::tokens::expiry;
+use super::{Access, Caller, Principal};
+use crate::model::{Digest, TokenKind};
+use crate::store::Topic;
+use crate::{Code, Error, Result};
+
+/// How long verified callers are served while the database cannot say whether they still should be.
+const TRUST_WITHOUT_DATABASE: Duration = Duration::from_secs(60);
+
+enum TokenKey {
+    Hash(Digest),
+    Id(i64),
+}
+
+impl Access {
+    /// Takes a token, a session's cookie or a download credential.
+    pub async fn authenticate(&self, secret: &str) -> Result<Caller> {
+        let hash = Digest::of(secret);
+        self.verified(hash, async || match signed::parse_download_credential(secret) {
+            Some(claim) => {
+                let principal = self.load(TokenKey::Id(claim.token_id)).await?;
+                let [marketplace_id] = claim.verify(&principal).ok_or_else(unknown)?;
+                Ok(Principal { only_downloads_from: Some(marketplace_id), ..principal })
+            }
+            None => self.load(TokenKey::Hash(hash)).await,
+        })
+        .await
+    }
+
+    /// The same caller with the rights that they have now, after something slow such as an upload.
+    pub async fn reauthenticate(&self, caller: &Caller) -> Result<Caller> {
+        let hash = caller.account()?.token_hash;
+        self.verified(hash, async || self.load(TokenKey::Hash(hash)).await).await
+    }
+
+    /// Who made a link, with the rights that they have now, and what they signed.
+    pub async fn authenticate_link(&self, link: &str) -> Result<(Caller, LinkClaims)> {
+        let dead = LinkClaims::dead;
+        let claim = signed::parse_link(link).ok_or_else(dead)?;
+        let maker = self.load(TokenKey::Id(claim.token_id)).await;
+        let maker = maker.map_err(|error| if error.code == Code::Unauthenticated { dead() } else { error })?;
+        let claims = claim.verify(&maker).and_then(LinkClaims::from_fields).ok_or_else(dead)?;
+        // A link made in a browser outlives that sign-in. One made with a token dies with it.
+        let token_lives = maker.token_kind == TokenKind::Session || Utc::now() < maker.expires_at;
+        if !token_lives || claims.expires_at <= Utc::now() {
+            return Err(dead());
+        }
+        Ok((Caller(Some(Arc::new(maker))), claims))
+    }
+
+    async fn verified(&self, key: Digest, load: impl AsyncFnOnce() -> Result<Principal>) -> Result<Caller> {
+        if self.store.generations.silence() > TRUST_WITHOUT_DATABASE {
+            return Err(Code::Unavailable.because("the database is unavailable, so credentials cannot be checked"));
+        }
+        let epoch = self.store.generations.epoch(Topic::Access);
+        let now = Utc::now();
+        // Use on any replica moves the expiry of an idle token, so only the database can say that it has passed.
+        let usable = |principal: &Arc<Principal>| now < principal.expires_at;
+        let principal = self.principals.get_if(&key, epoch, usable, || async { load().await.map(Arc::new) }).await?;
+        if !usable(&principal) {
+            return Err(Code::Unauthenticated.because("this token has expired"));
+        }
+        self.token_uses.note(&principal, now);
+        Ok(Caller(Some(principal)))
+    }
+
+    async fn load(&self, key: TokenKey) -> Result<Principal> {
+        let (hash, id) = match key {
+            TokenKey::Hash(hash) => (Some(hash), None),
+            TokenKey::Id(id) => (None, Some(id)),
+        };
+        let token = query!(
+            "SELECT t.*, u.name AS user_name, u.kind AS user_kind, u.site_admin, u.groups, u.disabled, u.suspended
+             FROM tokens t JOIN users u ON u.id = t.user_id
+             WHERE (t.hash = $1 OR t.id = $2) AND t.deleted_at IS NULL",
+            hash.as_ref().map(Digest::as_bytes),
+            id
+        );
+        let token = token.fetch_optional(&self.store.pool).await?.ok_or_else(unknown)?;
+        // A caller who came by id has proved nothing yet, and so learns nothing.
+        match (token.disabled, token.suspended) {
+            (false, false) => {}
+            _ if id.is_some() => return Err(unknown()),
+            (true, _) => return Err(Code::Unauthenticated.because("this account is disabled")),
+            _ => return Err(Code::Unauthenticated.because("this account is suspended until its owner signs in again")),
+        }
+
+        let groups = token.groups.iter().map(|group| format!("group:{group}"));
+        let grantees: Vec<_> = groups.chain([token.user_name.to_string()]).collect();
+        let roles = query!(
+            r#"SELECT marketplace_id, max(role) AS "role!" FROM members WHERE grantee = ANY($1) GROUP BY 1"#,
+            &grantees
+        );
+        let roles = roles.fetch_all(&self.store.pool).await?;
+        Ok(Principal {
+            user_id: token.user_id,
+            name: token.user_name,
+            kind: token.user_kind,
+            token_id: token.id,
+            token_name: token.name,
+            token_kind: token.kind,
+            token_maker: token.created_by,
+            provenance: token.provenance.map(|json| json.0),
+            site_admin: token.site_admin,
+            grantees,
+            roles: roles.into_iter().map(|row| (row.marketplace_id, row.role)).collect(),
+            scopes: token.scopes,
+            only_marketplaces: token.marketplaces,
+            only_plugins: token.plugins,
+            only_downloads_from: None,
+            token_hash: token.hash,
+            signing_key: token.signing_key,
+            expires_at: expiry(token.expires_at, token.last_used_at, token.created_at),
+            expires_unused: token.expires_at.is_none(),
+            use_noted_at: 0.into(),
+        })
+    }
+}
+
+fn unknown() -> Error {
+    Code::Unauthenticated.because("this token is not valid")
+}

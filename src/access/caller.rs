@@ -1,0 +1,95 @@
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Access;
+use crate::model::{Digest, Provenance, Role, Scope, TokenKind, UserKind, UserName};
+use crate::store::Weigh;
+use crate::{Code, Result};
+
+/// Whoever sent a request: a principal, or nobody.
+#[derive(Clone, Default)]
+pub struct Caller(pub(super) Option<Arc<Principal>>);
+
+impl Caller {
+    pub const ANONYMOUS: Self = Self(None);
+
+    pub fn principal(&self) -> Option<&Principal> {
+        self.0.as_deref()
+    }
+
+    pub fn signed_in(&self) -> Result<&Principal> {
+        self.principal().ok_or_else(|| Code::Unauthenticated.because("this needs a token"))
+    }
+
+    /// The names under which the caller can own a plugin.
+    pub fn grantees(&self) -> &[String] {
+        self.principal().map_or(&[], |principal| &principal.grantees)
+    }
+}
+
+/// A user acting through one token, with the rights that they have now.
+pub struct Principal {
+    pub user_id: i64,
+    pub name: UserName,
+    pub kind: UserKind,
+    pub token_id: i64,
+    pub token_name: String,
+    pub token_kind: TokenKind,
+    /// Who made the token. For a service account, the person who answers for it.
+    pub token_maker: i64,
+    pub provenance: Option<Provenance>,
+    pub(super) site_admin: bool,
+    pub(super) grantees: Vec<String>,
+    pub(super) roles: HashMap<i64, Role>,
+    pub(super) scopes: Vec<Scope>,
+    pub(super) only_marketplaces: Option<Vec<String>>,
+    pub(super) only_plugins: Option<Vec<String>>,
+    /// Set for a derived credential, which only downloads from this marketplace.
+    pub(super) only_downloads_from: Option<i64>,
+    pub(super) token_hash: Digest,
+    pub(super) signing_key: Vec<u8>,
+    pub(super) expires_at: DateTime<Utc>,
+    /// Whether using the token moves `expires_at`.
+    pub(super) expires_unused: bool,
+    pub(super) use_noted_at: AtomicI64,
+}
+
+impl Weigh for Principal {
+    fn weight(&self) -> usize {
+        512 + 64 * (self.grantees.len() + self.roles.len())
+    }
+}
+
+/// The caller, as the server sees them.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Identity {
+    pub name: UserName,
+    pub kind: UserKind,
+    pub site_admin: bool,
+    /// By marketplace.
+    pub roles: BTreeMap<String, Role>,
+    pub token_id: i64,
+    pub scopes: Vec<Scope>,
+    pub expires_at: DateTime<Utc>,
+}
+
+impl Access {
+    pub async fn identity(&self, caller: &Caller) -> Result<Identity> {
+        let principal = caller.account()?;
+        let marketplaces = self.marketplaces(caller).await?;
+        Ok(Identity {
+            name: principal.name.clone(),
+            kind: principal.kind,
+            site_admin: principal.site_admin,
+            roles: marketplaces.iter().filter_map(|m| Some((m.name.to_string(), principal.role_in(m)?))).collect(),
+            token_id: principal.token_id,
+            scopes: principal.scopes.clone(),
+            expires_at: principal.expires_at,
+        })
+    }
+}

@@ -1,0 +1,81 @@
+use serde::{Deserialize, Serialize};
+use sqlx::{PgConnection, query, query_as, query_scalar};
+use utoipa::ToSchema;
+
+use super::audit::Event;
+use super::users::no_user;
+use super::{Access, Action, Caller};
+use crate::model::{Grantee, MarketplaceName, Page, Paging, Role};
+use crate::store::Topic;
+use crate::{Error, Result};
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Member {
+    pub name: Grantee,
+    pub role: Role,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RoleGrant {
+    pub role: Role,
+}
+
+/// A grant to a user who does not exist yet would go to whoever takes that name.
+pub async fn require_grantee(db: &mut PgConnection, grantee: &Grantee) -> Result<()> {
+    let Some(user) = grantee.user() else { return Ok(()) };
+    let found = query_scalar!("SELECT id FROM users WHERE name = $1", user.as_str()).fetch_optional(db).await?;
+    found.map(drop).ok_or_else(|| no_user(&user))
+}
+
+impl Access {
+    pub async fn members(
+        &self,
+        caller: &Caller,
+        marketplace: &MarketplaceName,
+        paging: Paging,
+    ) -> Result<Page<Member>> {
+        let marketplace = self.marketplace_to(Action::Administer, caller, marketplace).await?;
+        let members = query_as!(
+            Member,
+            "SELECT grantee AS name, role FROM members WHERE marketplace_id = $1 ORDER BY grantee LIMIT $2 OFFSET $3",
+            marketplace.id,
+            paging.rows(),
+            paging.offset()
+        );
+        Ok(paging.by_offset(members.fetch_all(&self.store.pool).await?))
+    }
+
+    pub async fn grant_role(&self, caller: &Caller, marketplace: &MarketplaceName, member: Member) -> Result<Member> {
+        let marketplace = self.marketplace_to(Action::Administer, caller, marketplace).await?;
+        let mut change = self.store.begin().await?;
+        require_grantee(&mut change, &member.name).await?;
+        change.lock(Topic::Access).await?;
+        query!(
+            "INSERT INTO members (marketplace_id, grantee, role) VALUES ($1, $2, $3)
+             ON CONFLICT (marketplace_id, grantee) DO UPDATE SET role = $3",
+            marketplace.id,
+            member.name.as_str(),
+            member.role as _
+        )
+        .execute(&mut *change)
+        .await?;
+        let event = Event::new("member.granted", &member.name).details(RoleGrant { role: member.role });
+        event.within(&marketplace).record(&mut change, caller).await?;
+        change.commit().await?;
+        Ok(member)
+    }
+
+    pub async fn remove_member(&self, caller: &Caller, marketplace: &MarketplaceName, name: &Grantee) -> Result<()> {
+        let marketplace = self.marketplace_to(Action::Administer, caller, marketplace).await?;
+        let mut change = self.store.begin().await?;
+        change.lock(Topic::Access).await?;
+        let removed =
+            query!("DELETE FROM members WHERE marketplace_id = $1 AND grantee = $2", marketplace.id, name.as_str());
+        if removed.execute(&mut *change).await?.rows_affected() == 0 {
+            return Err(Error::not_found(format_args!("member named {name}")));
+        }
+        Event::new("member.removed", name).within(&marketplace).record(&mut change, caller).await?;
+        change.commit().await
+    }
+}

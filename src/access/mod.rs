@@ -1,0 +1,47 @@
+//! Who is calling and what they may do: accounts, tokens, grants and the audit log.
+
+pub mod audit;
+mod authenticate;
+mod caller;
+mod directory;
+mod members;
+mod permissions;
+mod secret;
+mod signed;
+mod token_use;
+mod tokens;
+mod users;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use caller::{Caller, Identity, Principal};
+pub use members::{Member, RoleGrant, require_grantee};
+pub use permissions::{Action, Target};
+pub use secret::Secret;
+pub use signed::{DOWNLOAD_CREDENTIAL_LEN, LinkClaims};
+pub use tokens::{CreatedToken, NewToken, Token, TokenDraft};
+pub use users::{NewUser, User, UserPatch, insert_user};
+
+use crate::model::{Digest, PublicUrl};
+use crate::store::{Cache, Jobs, Store};
+
+pub struct Access {
+    pub store: Store,
+    pub url: PublicUrl,
+    /// By the hash of the secret that was presented.
+    principals: Cache<Digest, Arc<Principal>>,
+    directory: Cache<(), Arc<directory::Directory>>,
+    token_uses: token_use::TokenUses,
+}
+
+impl Access {
+    pub fn new(store: Store, url: PublicUrl) -> Self {
+        let (principals, directory) = (Cache::new(32 << 20), Cache::new(u64::MAX));
+        Self { store, url, principals, directory, token_uses: Default::default() }
+    }
+
+    pub fn schedule(self: &Arc<Self>, jobs: &mut Jobs) {
+        jobs.every(Duration::from_secs(2), "token use", self, |access| async move { access.save_token_uses().await });
+    }
+}

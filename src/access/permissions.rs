@@ -1,0 +1,182 @@
+//! The one place that says who may do what.
+
+use super::{Caller, Principal};
+use crate::model::{Marketplace, PluginName, Role, Scope, TokenKind};
+use crate::{Code, Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    /// Fetch an approved or yanked release.
+    Download,
+    /// List and search, and see approved and yanked releases with their capabilities.
+    Read,
+    /// Upload under a new name.
+    Publish,
+    /// Upload to an existing plugin, withdraw a submission, add an owner.
+    Maintain,
+    /// See every release with its concerns, history and downloaders; comment; yank.
+    Oversee,
+    /// Approve, reject, waive, promote, pin, unyank, revoke; make download links.
+    Review,
+    /// Purge, rename, transfer; set members, policy and visibility; read the audit log.
+    Administer,
+}
+
+/// What an action is done to.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    marketplace: &'a Marketplace,
+    plugin: Option<&'a PluginName>,
+    owned: bool,
+}
+
+impl<'a> Target<'a> {
+    /// `owned` says whether the caller, or one of their groups, owns the plugin.
+    pub fn plugin(marketplace: &'a Marketplace, plugin: &'a PluginName, owned: bool) -> Self {
+        Self { marketplace, plugin: Some(plugin), owned }
+    }
+}
+
+/// A marketplace as a whole.
+impl<'a> From<&'a Marketplace> for Target<'a> {
+    fn from(marketplace: &'a Marketplace) -> Self {
+        Self { marketplace, plugin: None, owned: false }
+    }
+}
+
+impl Caller {
+    pub fn may<'a>(&self, action: Action, target: impl Into<Target<'a>>) -> bool {
+        let target = target.into();
+        if target.marketplace.is_public() && matches!(action, Action::Download | Action::Read) {
+            return true;
+        }
+        let Some(principal) = self.principal().filter(|principal| principal.reaches(target.plugin)) else {
+            return false;
+        };
+        if principal.only_downloads_from.is_some() && action != Action::Download {
+            return false;
+        }
+        let is = |role, scope| principal.is(role, scope, target.marketplace);
+        let maintains = target.plugin.is_some()
+            && (is(Role::Admin, Scope::Publish) || (target.owned && is(Role::Publisher, Scope::Publish)));
+        match action {
+            Action::Download => is(Role::Reader, Scope::Read),
+            Action::Read => is(Role::Reader, Scope::Read) || maintains,
+            Action::Publish => is(Role::Publisher, Scope::Publish),
+            Action::Maintain => maintains,
+            Action::Oversee => is(Role::Reviewer, Scope::Review) || maintains,
+            Action::Review => is(Role::Reviewer, Scope::Review),
+            Action::Administer => is(Role::Admin, Scope::Admin),
+        }
+    }
+
+    pub fn require<'a>(&self, action: Action, target: impl Into<Target<'a>>) -> Result<()> {
+        let target = target.into();
+        if self.may(action, target) { Ok(()) } else { Err(self.refusal(action, target)) }
+    }
+
+    /// Whether the caller could upload some plugin. Which one is known only once the zip is read.
+    pub fn may_upload_to(&self, marketplace: &Marketplace) -> bool {
+        self.account().is_ok_and(|principal| principal.is(Role::Publisher, Scope::Publish, marketplace))
+    }
+
+    pub fn require_uploader(&self, marketplace: &Marketplace) -> Result<&Principal> {
+        match self.may_upload_to(marketplace) {
+            true => self.signed_in(),
+            false => Err(self.refusal(Action::Publish, marketplace.into())),
+        }
+    }
+
+    /// The keys of the only plugins that the caller's token reaches, if it is limited.
+    pub fn plugin_limit(&self) -> Option<&[String]> {
+        self.principal()?.only_plugins.as_deref()
+    }
+
+    /// Whether the caller may know that the marketplace exists.
+    pub(super) fn knows_of(&self, marketplace: &Marketplace) -> bool {
+        marketplace.is_public() || self.principal().is_some_and(|principal| principal.role_in(marketplace).is_some())
+    }
+
+    /// The principal, unless all that the caller holds is a download credential.
+    pub fn account(&self) -> Result<&Principal> {
+        match self.signed_in()? {
+            Principal { only_downloads_from: Some(_), .. } => Err(forbidden(ONLY_DOWNLOADS)),
+            principal => Ok(principal),
+        }
+    }
+
+    pub fn is_site_admin(&self) -> bool {
+        self.account().is_ok_and(|principal| {
+            let unlimited = principal.only_marketplaces.is_none() && principal.only_plugins.is_none();
+            principal.site_admin && principal.has_scope(Scope::Admin) && unlimited
+        })
+    }
+
+    pub fn require_site_admin(&self) -> Result<&Principal> {
+        let principal = self.signed_in()?;
+        let refusal = || forbidden("this needs a site admin, and a token with the admin scope and no limits");
+        self.is_site_admin().then_some(principal).ok_or_else(refusal)
+    }
+
+    /// Read-only tokens sit in clients' settings, and CI tokens in jobs, so neither can list, make or delete others.
+    pub fn require_token_keeper(&self) -> Result<&Principal> {
+        let principal = self.account()?;
+        if principal.token_kind == TokenKind::Ci || principal.scopes == [Scope::Read] {
+            return Err(forbidden("a read-only token or a CI job's token cannot manage tokens"));
+        }
+        Ok(principal)
+    }
+
+    fn refusal(&self, action: Action, target: Target<'_>) -> Error {
+        let principal = match self.account() {
+            Ok(principal) => principal,
+            Err(error) => return error,
+        };
+        let needed = match action {
+            Action::Download | Action::Read => "the reader role and the read scope",
+            Action::Publish => "the publisher role and the publish scope",
+            Action::Maintain => "an owner of the plugin or an admin, with the publish scope",
+            Action::Oversee => "an owner of the plugin with the publish scope, or a reviewer with the review scope",
+            Action::Review => "the reviewer role and the review scope",
+            Action::Administer => "the admin role and the admin scope",
+        };
+        let role =
+            principal.role_in(target.marketplace).map_or("no role".to_owned(), |role| format!("the role {role}"));
+        let scopes = crate::model::text::list(&principal.scopes);
+        let limit = if principal.reaches(target.plugin) { "" } else { ", but is limited to other plugins" };
+        let (user, marketplace) = (&principal.name, &target.marketplace.name);
+        forbidden(format!(
+            "this needs {needed}; {user} has {role} in {marketplace}, and this token has {scopes}{limit}"
+        ))
+    }
+}
+
+impl Principal {
+    /// The user's role, where the token reaches the marketplace.
+    pub fn role_in(&self, marketplace: &Marketplace) -> Option<Role> {
+        let named = |names: &Vec<String>| names.iter().any(|name| name == marketplace.name.as_str());
+        let reached = self.only_marketplaces.as_ref().is_none_or(named)
+            && self.only_downloads_from.is_none_or(|id| id == marketplace.id);
+        let role = if self.site_admin { Some(Role::Admin) } else { self.roles.get(&marketplace.id).copied() };
+        role.filter(|_| reached)
+    }
+
+    pub(super) fn has_scope(&self, scope: Scope) -> bool {
+        self.scopes.iter().any(|held| held.includes(scope))
+    }
+
+    fn is(&self, role: Role, scope: Scope, marketplace: &Marketplace) -> bool {
+        self.role_in(marketplace) >= Some(role) && self.has_scope(scope)
+    }
+
+    /// A token that is limited to plugins never acts on a whole marketplace: a catalog is whole or it is an error.
+    fn reaches(&self, plugin: Option<&PluginName>) -> bool {
+        self.only_plugins.as_ref().is_none_or(|keys| plugin.is_some_and(|plugin| keys.contains(&plugin.key())))
+    }
+}
+
+const ONLY_DOWNLOADS: &str = "this credential comes from a catalog, and only downloads releases";
+
+fn forbidden(detail: impl Into<String>) -> Error {
+    Code::Forbidden.because(detail)
+}

@@ -1,0 +1,41 @@
+//! When each token was last used, written in batches off the read path.
+
+use std::sync::Mutex;
+use std::sync::atomic::Ordering;
+
+use chrono::{DateTime, Utc};
+use sqlx::query;
+
+use super::{Access, Principal};
+use crate::Result;
+
+const PRECISION_SECONDS: i64 = 60;
+
+#[derive(Default)]
+pub(super) struct TokenUses(Mutex<Vec<i64>>);
+
+impl TokenUses {
+    pub fn note(&self, principal: &Principal, now: DateTime<Utc>) {
+        if now.timestamp() - principal.use_noted_at.load(Ordering::Relaxed) >= PRECISION_SECONDS {
+            principal.use_noted_at.store(now.timestamp(), Ordering::Relaxed);
+            self.0.lock().expect("no panic under this lock").push(principal.token_id);
+        }
+    }
+}
+
+impl Access {
+    /// A batch that fails is dropped: the next use of each token notes it again.
+    pub async fn save_token_uses(&self) -> Result<()> {
+        let ids = std::mem::take(&mut *self.token_uses.0.lock().expect("no panic under this lock"));
+        if !ids.is_empty() {
+            query!(
+                "UPDATE tokens SET last_used_at = now()
+                 WHERE id IN (SELECT id FROM tokens WHERE id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED)",
+                &ids
+            )
+            .execute(&self.store.pool)
+            .await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,242 @@
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sqlx::types::Json;
+use sqlx::{PgConnection, query, query_scalar};
+use utoipa::ToSchema;
+
+use super::audit::Event;
+use super::{Access, Caller, Principal, Secret, User};
+use crate::model::{
+    Label, MarketplaceName, Page, Paging, PluginName, Provenance, Scope, TokenKind, UserKind, UserName,
+};
+use crate::store::Topic;
+use crate::{Code, Error, Result};
+
+const DEFAULT_LIFETIME: TimeDelta = TimeDelta::days(90);
+const LONGEST_LIFETIME: TimeDelta = TimeDelta::days(366);
+const UNUSED_LIFETIME: TimeDelta = TimeDelta::days(90);
+
+/// A token with no date lives while it is used, because a client cannot swap the token in a catalog's URL.
+pub(super) fn expiry(
+    date: Option<DateTime<Utc>>,
+    last_used: Option<DateTime<Utc>>,
+    created: DateTime<Utc>,
+) -> DateTime<Utc> {
+    date.unwrap_or(last_used.unwrap_or(created) + UNUSED_LIFETIME)
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewToken {
+    pub name: Label,
+    #[schema(min_items = 1)]
+    pub scopes: Vec<Scope>,
+    /// Limits the token to these marketplaces.
+    pub marketplaces: Option<Vec<MarketplaceName>>,
+    /// Limits the token to these plugins. It then cannot read a catalog.
+    pub plugins: Option<Vec<PluginName>>,
+    /// At most a year ahead. By default in 90 days or, for a read-only token, after 90 days unused.
+    pub expires_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct CreatedToken {
+    pub id: i64,
+    /// Shown only here.
+    pub token: Secret,
+    pub expires_at: DateTime<Utc>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Token {
+    pub id: i64,
+    pub name: String,
+    pub scopes: Vec<Scope>,
+    pub marketplaces: Option<Vec<String>>,
+    pub plugins: Option<Vec<String>>,
+    pub created_by: UserName,
+    pub created_at: DateTime<Utc>,
+    pub last_used_at: Option<DateTime<Utc>>,
+    pub expires_at: DateTime<Utc>,
+    /// Whether each use moves `expires_at`.
+    pub expires_unused: bool,
+}
+
+/// A token that is about to be stored. Whoever builds one has checked that it may be.
+#[derive(Debug, Serialize)]
+pub struct TokenDraft {
+    #[serde(skip)]
+    pub secret: Secret,
+    #[serde(skip)]
+    pub user_id: i64,
+    #[serde(skip)]
+    pub created_by: i64,
+    pub kind: TokenKind,
+    pub name: String,
+    pub scopes: Vec<Scope>,
+    pub marketplaces: Option<Vec<String>>,
+    /// By [`PluginName::key`].
+    pub plugins: Option<Vec<String>>,
+    pub provenance: Option<Provenance>,
+    pub expires_at: Option<DateTime<Utc>>,
+}
+
+impl TokenDraft {
+    /// An API token that the user makes for themselves, with no limits and the default expiry.
+    pub fn new(user_id: i64, name: &str, scopes: &[Scope]) -> Self {
+        let mut scopes = scopes.to_vec();
+        scopes.sort();
+        scopes.dedup();
+        Self {
+            secret: Secret::generate("pdt_"),
+            user_id,
+            created_by: user_id,
+            kind: TokenKind::Api,
+            name: name.to_owned(),
+            expires_at: (scopes != [Scope::Read]).then(|| Utc::now() + DEFAULT_LIFETIME),
+            scopes,
+            marketplaces: None,
+            plugins: None,
+            provenance: None,
+        }
+    }
+
+    pub fn with_longest_lifetime(self) -> Self {
+        Self { expires_at: Some(Utc::now() + LONGEST_LIFETIME), ..self }
+    }
+
+    /// Stores the token, and records that `actor` made it for `owner`.
+    pub async fn insert(self, db: &mut PgConnection, actor: &Caller, owner: &UserName) -> Result<CreatedToken> {
+        let hash = self.secret.hash();
+        let id = query_scalar!(
+            "INSERT INTO tokens
+                 (user_id, created_by, kind, name, hash, signing_key, scopes, marketplaces, plugins, provenance, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id",
+            self.user_id,
+            self.created_by,
+            self.kind as _,
+            self.name,
+            hash.as_bytes(),
+            &rand::random::<[u8; 32]>(),
+            &self.scopes as _,
+            self.marketplaces.as_deref(),
+            self.plugins.as_deref(),
+            self.provenance.as_ref().map(Json) as _,
+            self.expires_at
+        )
+        .fetch_one(&mut *db)
+        .await?;
+        Event::new("token.created", owner).details(json!({ "id": id, "token": self })).record(db, actor).await?;
+        Ok(CreatedToken { id, expires_at: expiry(self.expires_at, None, Utc::now()), token: self.secret })
+    }
+}
+
+impl Access {
+    /// For oneself, or by a site admin for a service account. The new token is never stronger than the caller's.
+    pub async fn create_token(&self, caller: &Caller, owner: &UserName, new: NewToken) -> Result<CreatedToken> {
+        let maker = caller.require_token_keeper()?;
+        let owner = self.user(caller, owner).await?;
+        if owner.id != maker.user_id && owner.kind != UserKind::Service {
+            return Err(Code::Forbidden.because("a person makes their own tokens; use a service account instead"));
+        }
+        let draft = draft_within(maker, &owner, new)?;
+        let mut change = self.store.begin().await?;
+        let created = draft.insert(&mut change, caller, &owner.name).await?;
+        change.commit().await?;
+        Ok(created)
+    }
+
+    pub async fn tokens(&self, caller: &Caller, owner: &UserName, paging: Paging) -> Result<Page<Token>> {
+        caller.require_token_keeper()?;
+        let owner = self.user(caller, owner).await?;
+        let rows = query!(
+            "SELECT t.id, t.name, scopes, marketplaces, plugins, u.name AS maker, t.created_at, last_used_at, expires_at
+             FROM tokens t JOIN users u ON u.id = t.created_by
+             WHERE user_id = $1 AND t.kind = 'api' AND deleted_at IS NULL AND t.id < $2 ORDER BY t.id DESC LIMIT $3",
+            owner.id,
+            paging.before_id(),
+            paging.rows()
+        );
+        Ok(paging.by_id(rows.fetch_all(&self.store.pool).await?, |row| row.id).map(|row| Token {
+            id: row.id,
+            name: row.name,
+            scopes: row.scopes,
+            marketplaces: row.marketplaces,
+            plugins: row.plugins,
+            created_by: row.maker,
+            created_at: row.created_at,
+            last_used_at: row.last_used_at,
+            expires_at: expiry(row.expires_at, row.last_used_at, row.created_at),
+            expires_unused: row.expires_at.is_none(),
+        }))
+    }
+
+    /// Any token may delete itself.
+    pub async fn delete_token(&self, caller: &Caller, id: i64) -> Result<()> {
+        let principal = caller.account()?;
+        if id != principal.token_id {
+            caller.require_token_keeper()?;
+        }
+        let mut change = self.store.begin().await?;
+        change.lock(Topic::Access).await?;
+        let deleted = query!(
+            "UPDATE tokens t SET deleted_at = now() FROM users u
+             WHERE t.id = $1 AND deleted_at IS NULL AND u.id = t.user_id AND ($2 OR u.id = $3)
+             RETURNING t.name, u.name AS owner",
+            id,
+            caller.is_site_admin(),
+            principal.user_id
+        );
+        let deleted = deleted.fetch_optional(&mut *change).await?.ok_or_else(|| Error::not_found("such token"))?;
+        let details = json!({ "id": id, "name": deleted.name });
+        Event::new("token.deleted", deleted.owner).details(details).record(&mut change, caller).await?;
+        change.commit().await
+    }
+}
+
+fn draft_within(maker: &Principal, owner: &User, new: NewToken) -> Result<TokenDraft> {
+    if new.scopes.is_empty() {
+        return Err(Error::invalid("a token needs at least one scope"));
+    }
+    if let Some(scope) = new.scopes.iter().find(|scope| !maker.has_scope(**scope)) {
+        return Err(stronger(format!("it lacks the {scope} scope")));
+    }
+    if new.expires_at.is_some_and(|date| date <= Utc::now() || date > Utc::now() + LONGEST_LIFETIME) {
+        return Err(Error::invalid("expires_at must be in the future, and at most a year ahead"));
+    }
+    let mut draft = TokenDraft::new(owner.id, new.name.as_str(), &new.scopes);
+    // A service account that rotates its own token does not shed the person who answers for it.
+    draft.created_by = maker.token_maker;
+    let marketplaces = new.marketplaces.map(|names| names.iter().map(ToString::to_string).collect());
+    draft.marketplaces = narrowed("marketplaces", marketplaces, &maker.only_marketplaces)?;
+    let plugins = new.plugins.map(|names| names.iter().map(PluginName::key).collect());
+    draft.plugins = narrowed("plugins", plugins, &maker.only_plugins)?;
+    draft.expires_at = new.expires_at.or(draft.expires_at);
+
+    // Setting up a client or a service account would be no use if it broke when the admin's own token ran out.
+    let provisions = maker.has_scope(Scope::Admin) && (owner.id != maker.user_id || draft.scopes == [Scope::Read]);
+    if maker.token_kind != TokenKind::Session && !maker.expires_unused && !provisions {
+        if new.expires_at > Some(maker.expires_at) {
+            return Err(stronger(format!("it expires at {}", maker.expires_at.format("%F %R UTC"))));
+        }
+        draft.expires_at = Some(draft.expires_at.map_or(maker.expires_at, |date| date.min(maker.expires_at)));
+    }
+    Ok(draft)
+}
+
+fn narrowed(what: &str, wanted: Option<Vec<String>>, held: &Option<Vec<String>>) -> Result<Option<Vec<String>>> {
+    match (wanted, held) {
+        (Some(wanted), _) if !(1..=100).contains(&wanted.len()) => {
+            Err(Error::invalid(format!("a limit names from 1 to 100 {what}")))
+        }
+        (Some(wanted), Some(held)) if wanted.iter().any(|name| !held.contains(name)) => {
+            Err(stronger(format!("it is limited to the {what} {}", held.join(", "))))
+        }
+        (wanted, held) => Ok(wanted.or_else(|| held.clone())),
+    }
+}
+
+fn stronger(why: String) -> Error {
+    Code::Forbidden.because(format!("this token cannot make a stronger one: {why}"))
+}

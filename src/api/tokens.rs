@@ -1,0 +1,49 @@
+use axum::http::StatusCode;
+use utoipa_axum::routes;
+
+use super::{App, Created, Routes, created};
+use crate::Result;
+use crate::access::{Caller, CreatedToken, NewToken, Token};
+use crate::http::{Json, Path, Query};
+use crate::model::{Page, Paging, UserName};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(list_tokens)).routes(routes!(create_token)).routes(routes!(delete_token))
+}
+
+/// Lists a user's tokens.
+#[utoipa::path(
+    get, path = "/users/{user}/tokens",
+    params(("user" = UserName, Path), Paging),
+    responses((status = 200, body = Page<Token>))
+)]
+async fn list_tokens(
+    app: App,
+    caller: Caller,
+    Path(user): Path<UserName>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Token>>> {
+    app.access.tokens(&caller, &user, paging).await.map(Json)
+}
+
+/// Makes a token for oneself or, as a site admin, for a service account.
+#[utoipa::path(
+    post, path = "/users/{user}/tokens",
+    params(("user" = UserName, Path)),
+    request_body = NewToken,
+    responses((status = 201, body = CreatedToken))
+)]
+async fn create_token(
+    app: App,
+    caller: Caller,
+    Path(user): Path<UserName>,
+    Json(new): Json<NewToken>,
+) -> Result<Created<CreatedToken>> {
+    app.access.create_token(&caller, &user, new).await.map(created)
+}
+
+/// Ends a token, with its download credentials and links.
+#[utoipa::path(delete, path = "/tokens/{id}", params(("id" = i64, Path)), responses((status = 204)))]
+async fn delete_token(app: App, caller: Caller, Path(id): Path<i64>) -> Result<StatusCode> {
+    app.access.delete_token(&caller, id).await.map(|()| StatusCode::NO_CONTENT)
+}

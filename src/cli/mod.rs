@@ -1,0 +1,140 @@
+//! The subcommands. All but `serve`, `check`, `pack` and the operator's ones are clients of the API.
+
+mod audit;
+mod channel;
+mod check;
+mod client;
+mod diagnostics;
+mod diff;
+mod effect;
+mod first_start;
+mod link;
+mod login;
+mod marketplace;
+mod member;
+mod output;
+mod pack;
+mod plugin;
+mod publish;
+mod pull;
+mod recall;
+mod review;
+mod saved;
+mod search;
+mod serve;
+mod show;
+mod spec;
+mod token;
+mod user;
+mod webhook;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use self::client::Remote;
+
+#[derive(Parser)]
+#[command(name = "plugdepot", version, about, max_term_width = 120)]
+enum Command {
+    /// Run the registry
+    Serve(Box<serve::Args>),
+    /// Validate and inspect a plugin, offline
+    Check(check::Args),
+    /// Write a plugin's canonical zip
+    Pack(pack::Args),
+    /// Upload a plugin
+    Publish(Remote<publish::Args>),
+    /// Save a server and a token
+    Login(login::Args),
+    /// Show who the server takes you for
+    Whoami(Remote<login::Whoami>),
+    /// Find plugins
+    Search(Remote<search::Args>),
+    /// Show a plugin or one of its releases
+    Show(Remote<show::Args>),
+    /// Unpack a release into a folder, after checking its sha256
+    Pull(Remote<pull::Args>),
+    /// Show what a release, or a local folder, changes
+    Diff(Remote<diff::Args>),
+    /// Work through the review queue
+    Review(Remote<review::Args>),
+    /// Make a link to one release, for `claude --plugin-url`
+    Link(Remote<link::Args>),
+    /// Put a release on one more channel
+    Promote(Remote<channel::Choice>),
+    /// Make a channel serve one version, or roll back
+    Pin(Remote<channel::Choice>),
+    /// End a pin or a delisting
+    Unpin(Remote<channel::Unpin>),
+    /// Unlist a release and keep it downloadable
+    Yank(Remote<recall::One>),
+    /// List a yanked release again
+    Unyank(Remote<recall::Unyank>),
+    /// Unlist a version or a range and end its downloads, for good
+    Revoke(Remote<recall::Revoke>),
+    /// Remove a release's bytes and keep its record
+    Purge(Remote<recall::One>),
+    /// Manage a plugin's entry, name and owners
+    Plugin(Remote<plugin::Args>),
+    /// Manage marketplaces and their policy
+    Marketplace(Remote<marketplace::Args>),
+    /// Manage channels
+    Channel(Remote<channel::Args>),
+    /// Manage people and service accounts
+    User(Remote<user::Args>),
+    /// Manage roles
+    Member(Remote<member::Args>),
+    /// Manage tokens
+    Token(Remote<token::Args>),
+    /// Manage webhooks
+    Webhook(Remote<webhook::Args>),
+    /// Read or export the audit log
+    Audit(Remote<audit::Args>),
+}
+
+pub fn main() -> ExitCode {
+    crate::install_tls_provider();
+    match run(Command::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => output::report(&error),
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Serve(args) => serve::run(*args),
+        Command::Check(args) => check::run(args),
+        Command::Pack(args) => pack::run(args),
+        Command::Publish(args) => args.run(publish::run),
+        Command::Login(args) => block_on(login::run(args)),
+        Command::Whoami(args) => args.run(login::whoami),
+        Command::Search(args) => args.run(search::run),
+        Command::Show(args) => args.run(show::run),
+        Command::Pull(args) => args.run(pull::run),
+        Command::Diff(args) => args.run(diff::run),
+        Command::Review(args) => args.run(review::run),
+        Command::Link(args) => args.run(link::run),
+        Command::Promote(args) => args.run(channel::promote),
+        Command::Pin(args) => args.run(channel::pin),
+        Command::Unpin(args) => args.run(channel::unpin),
+        Command::Yank(args) => args.run(recall::yank),
+        Command::Unyank(args) => args.run(recall::unyank),
+        Command::Revoke(args) => args.run(recall::revoke),
+        Command::Purge(args) => args.run(recall::purge),
+        Command::Plugin(args) => args.run(plugin::run),
+        Command::Marketplace(args) => args.run(marketplace::run),
+        Command::Channel(args) => args.run(channel::run),
+        Command::User(args) => args.run(user::run),
+        Command::Member(args) => args.run(member::run),
+        Command::Token(args) => args.run(token::run),
+        Command::Webhook(args) => args.run(webhook::run),
+        Command::Audit(args) => args.run(audit::run),
+    }
+}
+
+/// One thread is enough for a client, and starts sooner.
+fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command)
+}

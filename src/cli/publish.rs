@@ -1,0 +1,61 @@
+use anyhow::Result;
+use bytes::Bytes;
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use reqwest::{Body, Method};
+
+use super::check::Source;
+use super::client::Client;
+use super::{diagnostics, output};
+use crate::model::{CatalogName, ChannelName, ReleaseState};
+use crate::registry::{NO_LIMITS, Published, UploadOptions};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    source: Source,
+    /// The channel [default: stable, or beta for a pre-release]
+    #[arg(long)]
+    channel: Option<ChannelName>,
+    /// Release notes [default: this version's section of CHANGELOG.md]
+    #[arg(long)]
+    notes: Option<String>,
+}
+
+pub async fn run(client: &Client, args: Args) -> Result<()> {
+    // The server has the last word on size.
+    let zip = args.source.load_valid(NO_LIMITS)?.files.to_zip();
+    let options =
+        UploadOptions { channel: args.channel.map(|name| name.to_string()), notes: args.notes, ..Default::default() };
+    let published = upload(client, zip.into(), &options).await?;
+    if !client.json {
+        let open = published.concerns.iter().filter(|judged| judged.new && judged.waiver.is_none());
+        eprint!(
+            "{}",
+            diagnostics::of_server(&published.findings, &open.map(|judged| &judged.concern).collect::<Vec<_>>())
+        );
+    }
+    client.show(&published, |Published { release, created, .. }| {
+        let catalog = CatalogName::new(&release.marketplace, &release.channels[0]);
+        let (path, reason) = (release.path(), release.reason.as_deref().unwrap_or_default());
+        let outcome = match (release.state, created) {
+            (ReleaseState::Pending, true) => format!("Submitted {path} to {catalog}. It waits: {reason}"),
+            (_, true) => format!("Published {path} to {catalog}"),
+            (state, false) => format!("{path} is there already, and is {state}; nothing changed"),
+        };
+        format!("{outcome}\nsha256 {}", release.sha256)
+    })
+}
+
+pub async fn upload(client: &Client, zip: Bytes, options: &UploadOptions) -> Result<Published> {
+    let length = zip.len();
+    let progress = output::progress("Uploading", length as u64);
+    let body =
+        tokio_util::io::ReaderStream::with_capacity(progress.wrap_async_read(std::io::Cursor::new(zip)), 64 << 10);
+    let request = (client.request(Method::POST, &client.marketplace_path("/releases")).query(options))
+        .header(CONTENT_TYPE, "application/zip")
+        .header(CONTENT_LENGTH, length)
+        .body(Body::wrap_stream(body));
+    let published = client.fetch(request).await;
+    progress.finish_and_clear();
+    published
+}

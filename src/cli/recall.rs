@@ -1,0 +1,72 @@
+use anyhow::Result;
+
+use super::client::Client;
+use super::effect::{self, Caution};
+use super::output::Usage;
+use super::spec::ReleaseSpec;
+use crate::api::Decided;
+use crate::registry::{RangeRecall, Verdict};
+
+#[derive(clap::Args)]
+pub struct One {
+    #[arg(value_name = "NAME@VERSION")]
+    release: ReleaseSpec,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+pub struct Revoke {
+    /// Such as hello@1.2.0 or 'hello@>=1.2.0 <1.4.0'
+    #[arg(value_name = "NAME@VERSION|NAME@RANGE")]
+    releases: String,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+struct Options {
+    /// Remove the plugin from the catalogs that list it, and do not fall back to another release
+    #[arg(long)]
+    delist: bool,
+    #[command(flatten)]
+    caution: Caution,
+}
+
+#[derive(clap::Args)]
+pub struct Unyank {
+    #[arg(value_name = "NAME@VERSION")]
+    release: ReleaseSpec,
+    /// As an admin, go ahead although a dependency would be unmet
+    #[arg(long)]
+    force: bool,
+}
+
+pub async fn yank(client: &Client, args: One) -> Result<()> {
+    recall(client, &args.release.path(client, "/yank"), args.options).await
+}
+
+pub async fn purge(client: &Client, args: One) -> Result<()> {
+    recall(client, &args.release.path(client, "/purge"), args.options).await
+}
+
+pub async fn revoke(client: &Client, Revoke { releases, options }: Revoke) -> Result<()> {
+    if let Ok(release) = releases.parse::<ReleaseSpec>() {
+        return recall(client, &release.path(client, "/revoke"), options).await;
+    }
+    let parts = releases.split_once('@').filter(|(_, range)| !range.trim().is_empty());
+    let (name, range) = parts.ok_or_else(|| Usage("name a version or a range, as in hello@1.0.0".to_owned()))?;
+    let path = client.plugin_path(&name.parse()?, "/revoke");
+    let send = async |recall| client.post(&path, &RangeRecall { range: range.to_owned(), recall }).await;
+    options.caution.run(client, options.delist, send).await
+}
+
+async fn recall(client: &Client, path: &str, options: Options) -> Result<()> {
+    let send = async |recall| Ok(client.post::<Decided>(path, &recall).await?.effect);
+    options.caution.run(client, options.delist, send).await
+}
+
+pub async fn unyank(client: &Client, Unyank { release, force }: Unyank) -> Result<()> {
+    let decided: Decided = client.post(&release.path(client, "/unyank"), &Verdict { reason: None, force }).await?;
+    client.show(&decided.effect, effect::text)
+}

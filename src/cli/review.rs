@@ -1,0 +1,143 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::client::{Client, segment};
+use super::output::{or_dash, table, time};
+use super::spec::ReleaseSpec;
+use super::{diff, effect, show};
+use crate::api::Decided;
+use crate::model::{Label, PluginName, ReleaseState, text};
+use crate::registry::{
+    Batch, BatchItem, Comment, HistoryEntry, NewWaiver, ReleaseDetail, ReleaseDiff, Submission, SubmissionFilter,
+    Verdict, Waiver,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the submissions that wait, the oldest first (the default)
+    List {
+        /// List your own uploads, in any state
+        #[arg(long)]
+        mine: bool,
+        /// List approved releases in which newer rules found a concern
+        #[arg(long, conflicts_with = "mine")]
+        flagged: bool,
+    },
+    /// Show a submission: capability changes, concerns, file diffs and history
+    Show { release: ReleaseSpec },
+    /// Approve one release, or several together
+    Approve {
+        #[arg(required = true)]
+        releases: Vec<ReleaseSpec>,
+        /// A remark for the history
+        #[arg(long)]
+        reason: Option<String>,
+        /// As an admin, go ahead although a dependency would be unmet
+        #[arg(long)]
+        force: bool,
+    },
+    /// Reject a release. Its version cannot be used again
+    Reject {
+        release: ReleaseSpec,
+        /// What the author should know
+        #[arg(long)]
+        reason: String,
+    },
+    /// Withdraw your own submission
+    Withdraw { release: ReleaseSpec },
+    /// Comment on a release
+    Comment { release: ReleaseSpec, text: String },
+    /// Waive one concern while its content is unchanged. An admin's waiver also lets in a secret
+    Waive {
+        plugin: PluginName,
+        fingerprint: Label,
+        /// Why it is acceptable
+        #[arg(long)]
+        reason: String,
+    },
+    /// End a waiver
+    Unwaive { plugin: PluginName, fingerprint: Label },
+    /// List a plugin's waivers
+    Waivers { plugin: PluginName },
+}
+
+pub async fn run(client: &Client, args: Args) -> Result<()> {
+    match args.command.unwrap_or(Command::List { mine: false, flagged: false }) {
+        Command::List { mine, flagged } => list(client, mine, flagged).await,
+        Command::Show { release } => show(client, &release).await,
+        Command::Approve { releases, reason, force } => {
+            let releases =
+                releases.into_iter().map(|spec| BatchItem { plugin: spec.name, version: spec.version }).collect();
+            let effect =
+                client.post(&client.marketplace_path("/approvals"), &Batch { releases, reason, force }).await?;
+            client.show(&effect, effect::text)
+        }
+        Command::Reject { release, reason } => decline(client, &release.path(client, "/reject"), Some(reason)).await,
+        Command::Withdraw { release } => decline(client, &release.path(client, "/withdraw"), None).await,
+        Command::Comment { release, text } => {
+            client.post::<()>(&release.path(client, "/comments"), &Comment { text }).await?;
+            client.done(format_args!("Commented on {release}"))
+        }
+        Command::Waive { plugin, fingerprint, reason } => {
+            client.post::<()>(&client.plugin_path(&plugin, "/waivers"), &NewWaiver { fingerprint, reason }).await?;
+            client.done(format_args!("Waived for {plugin}"))
+        }
+        Command::Unwaive { plugin, fingerprint } => {
+            let path = client.plugin_path(&plugin, format_args!("/waivers/{}", segment(fingerprint.as_str())));
+            client.delete::<()>(&path).await?;
+            client.done("The waiver has ended")
+        }
+        Command::Waivers { plugin } => {
+            let waivers: Vec<Waiver> = client.list(&client.plugin_path(&plugin, "/waivers")).await?;
+            let row = |it: &Waiver| {
+                [it.fingerprint.clone(), it.created_by.to_string(), time(it.created_at), it.reason.clone()]
+            };
+            client.show(&waivers, |waivers| table(["FINGERPRINT", "BY", "AT", "REASON"], waivers.iter().map(row)))
+        }
+    }
+}
+
+async fn decline(client: &Client, path: &str, reason: Option<String>) -> Result<()> {
+    let decided: Decided = client.post(path, &Verdict { reason, force: false }).await?;
+    client.show(&decided.effect, effect::text)
+}
+
+async fn list(client: &Client, mine: bool, flagged: bool) -> Result<()> {
+    let filter = SubmissionFilter { state: (!mine && !flagged).then_some(ReleaseState::Pending), mine, flagged };
+    let submissions: Vec<Submission> =
+        client.list_where(&client.marketplace_path("/releases"), &filter, usize::MAX).await?;
+    let row = |Submission { release, risk }: &Submission| {
+        let (by, at) = (release.submitted_by.to_string(), time(release.submitted_at));
+        let reason = text::shorten(release.reason.as_deref().unwrap_or(""), 100).into_owned();
+        [release.path().to_string(), release.state.to_string(), by, at, or_dash(risk.as_ref()), reason]
+    };
+    client.show(&submissions, |all| table(["RELEASE", "STATE", "BY", "AT", "NEW", "WHY"], all.iter().map(row)))
+}
+
+async fn show(client: &Client, release: &ReleaseSpec) -> Result<()> {
+    let detail: ReleaseDetail = client.get(&release.path(client, "")).await?;
+    let diff: Option<ReleaseDiff> =
+        if detail.release.purged { None } else { client.get(&release.path(client, "/diff")).await? };
+    let history: Vec<HistoryEntry> = client.list(&release.path(client, "/history")).await?;
+    client.show(&json!({ "release": detail, "diff": diff, "history": history }), |_| {
+        let entry = |entry: &HistoryEntry| {
+            let words =
+                entry.text.iter().flat_map(|text| text.lines()).map(|line| format!("  {line}\n")).collect::<String>();
+            format!("{} {} {}\n{words}", time(entry.at), or_dash(entry.actor.as_ref()), entry.event)
+        };
+        show::sections([
+            show::release(&detail.release),
+            show::review_notes(&detail),
+            show::capabilities(&[], &detail.unread),
+            diff.as_ref().map(diff::text).unwrap_or_default(),
+            history.iter().map(entry).collect(),
+            format!("To try it: claude --plugin-url \"$(plugdepot link {release} -m {})\"", client.marketplace),
+        ])
+    })
+}

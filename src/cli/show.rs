@@ -1,0 +1,128 @@
+use anyhow::Result;
+use bytesize::ByteSize;
+use plugdepot_inspector::{Capability, Unread};
+use serde_json::json;
+
+use super::client::Client;
+use super::output::{joined, or_dash, table, time};
+use super::spec::PluginSpec;
+use crate::model::text;
+use crate::registry::{JudgedConcern, Plugin, Release, ReleaseDetail};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_name = "NAME[@VERSION]")]
+    plugin: PluginSpec,
+}
+
+pub async fn run(client: &Client, Args { plugin: PluginSpec { name, version } }: Args) -> Result<()> {
+    if let Some(version) = version {
+        let detail: ReleaseDetail = client.get(&client.release_path(&name, &version, "")).await?;
+        return client.show(&detail, |detail| {
+            sections([
+                release(&detail.release),
+                capabilities(&detail.capabilities, &detail.unread),
+                review_notes(detail),
+            ])
+        });
+    }
+    let plugin: Plugin = client.get(&client.plugin_path(&name, "")).await?;
+    let releases: Vec<Release> = client.list(&client.plugin_path(&name, "/releases")).await?;
+    client.show(&json!({ "plugin": plugin, "releases": releases }), |_| overview(&plugin, &releases))
+}
+
+pub fn sections(sections: impl IntoIterator<Item = String>) -> String {
+    let sections = sections.into_iter().filter(|section| !section.is_empty());
+    sections.map(|section| section.trim_end().to_owned()).collect::<Vec<_>>().join("\n\n")
+}
+
+fn fields<const N: usize>(fields: [(&str, Option<String>); N]) -> String {
+    let line = |(label, value): (&str, Option<String>)| {
+        value.filter(|value| !value.is_empty()).map(|value| format!("{label:<13}{}\n", text::one_line(&value, 1000)))
+    };
+    fields.into_iter().filter_map(line).collect()
+}
+
+fn overview(plugin: &Plugin, releases: &[Release]) -> String {
+    let shown = releases.iter().find(|release| Some(&release.version) == plugin.version.as_ref());
+    let about = fields([
+        (
+            "Plugin",
+            Some(format!("{}@{}{}", plugin.name, plugin.marketplace, if plugin.removed { " (removed)" } else { "" })),
+        ),
+        ("Description", shown.and_then(|release| release.description.clone())),
+        ("Deprecated", plugin.deprecation.clone()),
+        ("Category", plugin.category.clone()),
+        ("Tags", Some(joined(&plugin.tags))),
+        ("Owners", Some(joined(&plugin.owners))),
+    ]);
+    let channels = plugin.channels.iter().map(|served| {
+        let held = match (served.pinned, &served.version) {
+            (false, _) => "",
+            (true, Some(_)) => "pinned",
+            (true, None) => "delisted",
+        };
+        [served.channel.to_string(), or_dash(served.version.as_ref()), held.to_owned()]
+    });
+    let releases = releases.iter().map(|release| {
+        let Release { version, state, channels, submitted_by, submitted_at, .. } = release;
+        [version.to_string(), state.to_string(), joined(channels), submitted_by.to_string(), time(*submitted_at)]
+    });
+    sections([
+        about,
+        table(["CHANNEL", "SERVES", ""], channels),
+        table(["VERSION", "STATE", "CHANNELS", "BY", "AT"], releases),
+    ])
+}
+
+pub fn release(release: &Release) -> String {
+    let needs = release
+        .dependencies
+        .iter()
+        .map(|needed| format!("{} {}", needed.name, needed.version.as_deref().unwrap_or("*")));
+    fields([
+        ("Release", Some(format!("{} in {}", release.path(), release.marketplace))),
+        ("Description", release.description.clone()),
+        ("State", Some(release.state.to_string())),
+        ("Reason", release.reason.clone()),
+        ("Approval", release.approval.map(|approval| approval.to_string())),
+        ("Submitted", Some(format!("by {} at {}", release.submitted_by, time(release.submitted_at)))),
+        (
+            "Built by",
+            release.provenance.as_ref().map(|job| format!("{} at {}, run {}", job.repository, job.commit, job.run)),
+        ),
+        (
+            "Imported",
+            release.upstream.as_ref().map(|from| format!("from {} at {}", from.source, or_dash(from.commit.as_ref()))),
+        ),
+        ("Archive", Some(if release.purged { "purged".to_owned() } else { ByteSize(release.size).to_string() })),
+        ("sha256", Some(release.sha256.to_string())),
+        ("Depends on", Some(joined(needs))),
+        ("Notes", release.notes.clone()),
+    ])
+}
+
+pub fn capabilities(capabilities: &[Capability], unread: &[Unread]) -> String {
+    let can = capabilities.iter().map(|capability| [capability.kind.to_string(), capability.summary.clone()]);
+    let unseen = unread.iter().map(|unread| [place(&unread.file, unread.line), unread.what.clone()]);
+    sections([
+        if capabilities.is_empty() { String::new() } else { table(["CAPABILITY", "WHAT IT DOES"], can) },
+        if unread.is_empty() { String::new() } else { table(["NOT EXAMINED OR INACTIVE", ""], unseen) },
+    ])
+}
+
+/// Concerns and clashes, which only owners and reviewers get.
+pub fn review_notes(detail: &ReleaseDetail) -> String {
+    let concern = |JudgedConcern { concern, new, waiver }: &JudgedConcern| {
+        let standing = waiver.as_ref().map_or(if *new { "new" } else { "seen before" }, |_| "waived");
+        let (severity, code, at) = (concern.severity, concern.code.code(), place(&concern.file, concern.line));
+        format!("{severity} {code} at {at} ({standing}, fingerprint {})\n  {}\n", concern.fingerprint, concern.message)
+    };
+    let clashes =
+        detail.clashes.iter().flatten().map(|clash| format!("Clashes with {} over {}\n", clash.plugin, clash.claim));
+    detail.concerns.iter().flatten().map(concern).chain(clashes).collect()
+}
+
+fn place(file: &str, line: Option<u32>) -> String {
+    line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
+}

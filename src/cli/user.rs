@@ -1,0 +1,61 @@
+use anyhow::Result;
+
+use super::client::Client;
+use super::output::{joined, table};
+use crate::access::{NewUser, User, UserPatch};
+use crate::model::{Label, UserKind, UserName};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List all users
+    List,
+    /// Create a person or a service account, with no role
+    Create {
+        name: UserName,
+        #[arg(long, default_value_t = UserKind::Person)]
+        kind: UserKind,
+    },
+    /// End all of a user's access at once
+    Disable { name: UserName },
+    /// Give a disabled user their access back
+    Enable { name: UserName },
+    /// Set a user's groups, or make them a site admin
+    Set {
+        name: UserName,
+        /// Replaces all groups
+        #[arg(long, value_delimiter = ',', num_args = 0..=1)]
+        groups: Option<Vec<Label>>,
+        /// A site admin is an admin everywhere, and manages users
+        #[arg(long)]
+        site_admin: Option<bool>,
+    },
+}
+
+pub async fn run(client: &Client, args: Args) -> Result<()> {
+    let update = async |name: UserName, patch: UserPatch| client.patch(&format!("/users/{name}"), &patch).await;
+    let user: User = match args.command {
+        Command::List => return client.show(&client.list("/users").await?, |users| users_table(users)),
+        Command::Create { name, kind } => client.post("/users", &NewUser { name, kind }).await?,
+        Command::Disable { name } => update(name, UserPatch { disabled: Some(true), ..Default::default() }).await?,
+        Command::Enable { name } => update(name, UserPatch { disabled: Some(false), ..Default::default() }).await?,
+        Command::Set { name, groups, site_admin } => {
+            update(name, UserPatch { groups, site_admin, disabled: None }).await?
+        }
+    };
+    client.show(&user, |user| users_table(std::slice::from_ref(user)))
+}
+
+fn users_table(users: &[User]) -> String {
+    let row = |user: &User| {
+        let flags = [(user.site_admin, "site admin"), (user.disabled, "disabled"), (user.suspended, "suspended")];
+        let flags = joined(flags.iter().filter(|(set, _)| *set).map(|(_, flag)| flag));
+        [user.name.to_string(), user.kind.to_string(), joined(&user.groups), flags]
+    };
+    table(["USER", "KIND", "GROUPS", ""], users.iter().map(row))
+}

@@ -1,0 +1,75 @@
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue};
+use axum::response::Response;
+
+use super::splice::Spliced;
+use super::{Delivery, REVALIDATE};
+use crate::Result;
+use crate::access::{Action, Secret};
+use crate::http::{Path, Visitor};
+use crate::model::{CatalogName, ChannelName};
+use crate::registry::catalog::Form;
+use crate::store::Topic;
+
+pub(super) type CatalogKey = (i64, ChannelName, Form);
+
+pub(super) async fn marketplace_json(
+    State(delivery): State<Arc<Delivery>>,
+    mut visitor: Visitor,
+    Path(name): Path<CatalogName>,
+    request: Request,
+) -> Result<Response> {
+    let (Parts { headers, .. }, _) = request.into_parts();
+    let archives = delivery.registry.access.url.allows_archives();
+    let (catalog, credential) = delivery.catalog(&mut visitor, &name, archives).await?;
+    let gzip = accepts_gzip(&headers);
+    let body = if gzip { catalog.gzip(credential.as_ref()) } else { catalog.plain(credential.as_ref()) };
+
+    let mut response = Response::new(body.into());
+    let headers = response.headers_mut();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    headers.insert(VARY, HeaderValue::from_static("accept-encoding"));
+    if credential.is_none() {
+        headers.insert(CACHE_CONTROL, REVALIDATE);
+    }
+    if gzip {
+        headers.insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+    }
+    Ok(response)
+}
+
+impl Delivery {
+    /// The catalog, and the credential that goes into its entries.
+    pub(super) async fn catalog(
+        &self,
+        visitor: &mut Visitor,
+        name: &CatalogName,
+        archives: bool,
+    ) -> Result<(Arc<Spliced>, Option<Secret>)> {
+        let marketplace = self.registry.access.marketplace_to(Action::Read, &visitor.caller, &name.marketplace).await;
+        let marketplace = marketplace.map_err(|error| visitor.explain(error))?;
+        // Clients pass a Bearer header on to archive downloads, and nothing else on to anything.
+        let passes_its_own = archives && visitor.sent_bearer;
+        let reader = visitor.caller.principal().filter(|_| !marketplace.is_public() && !passes_its_own);
+        let form = Form { archives, credentials: reader.is_some() };
+        let load = || async {
+            let template = self.registry.catalog_template(marketplace.id, name, form).await?;
+            Ok(Arc::new(tokio::task::spawn_blocking(|| Spliced::new(template)).await?))
+        };
+        let epoch = self.registry.store.generations.epoch(Topic::Marketplace(marketplace.id));
+        let catalog = self.catalogs.get(&(marketplace.id, name.channel.clone(), form), epoch, load).await?;
+        Ok((catalog, reader.map(|reader| reader.download_credential(&marketplace))))
+    }
+}
+
+fn accepts_gzip(headers: &HeaderMap) -> bool {
+    let offers = headers.get_all(ACCEPT_ENCODING).iter().filter_map(|value| value.to_str().ok());
+    offers.flat_map(|offers| offers.split(',')).any(|offer| {
+        let (coding, weight) = offer.split_once(';').unwrap_or((offer, ""));
+        coding.trim().eq_ignore_ascii_case("gzip") && weight.trim().trim_start_matches("q=").parse() != Ok(0.0)
+    })
+}

@@ -1,0 +1,51 @@
+//! How a request names a marketplace, a plugin or a release.
+
+use std::fmt;
+
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{MarketplaceName, PluginName, Version};
+
+#[derive(Debug, Clone, Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct MarketplacePath {
+    pub marketplace: MarketplaceName,
+}
+
+#[derive(Debug, Clone, Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct PluginPath {
+    pub marketplace: MarketplaceName,
+    pub plugin: PluginName,
+}
+
+#[derive(Debug, Clone, Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct ReleasePath {
+    pub marketplace: MarketplaceName,
+    pub plugin: PluginName,
+    pub version: Version,
+}
+
+impl PluginPath {
+    pub fn new(marketplace: &MarketplaceName, plugin: &PluginName) -> Self {
+        Self { marketplace: marketplace.clone(), plugin: plugin.clone() }
+    }
+
+    pub fn release(&self, version: &Version) -> ReleasePath {
+        ReleasePath { marketplace: self.marketplace.clone(), plugin: self.plugin.clone(), version: version.clone() }
+    }
+}
+
+impl ReleasePath {
+    pub fn plugin_path(&self) -> PluginPath {
+        PluginPath::new(&self.marketplace, &self.plugin)
+    }
+}
+
+impl fmt::Display for ReleasePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{}", self.plugin, self.version)
+    }
+}

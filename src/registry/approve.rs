@@ -1,0 +1,130 @@
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sqlx::query;
+use utoipa::ToSchema;
+
+use super::edit::{Edit, prose};
+use super::lookup::FoundRelease;
+use super::{Effect, Registry};
+use crate::access::{Action, Caller};
+use crate::model::{
+    Approval, MarketplaceName, PluginName, PluginPath, ReleasePath, ReleaseState, ReviewPolicy, UserKind, Version,
+};
+use crate::{Code, Error, Result};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Verdict {
+    pub reason: Option<String>,
+    /// For an admin: go ahead although a listed plugin's dependency would be unmet.
+    pub force: bool,
+}
+
+/// Releases that are approved together or not at all, such as a library and the plugins that need it.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Batch {
+    #[schema(min_items = 1, max_items = 1000)]
+    pub releases: Vec<BatchItem>,
+    pub reason: Option<String>,
+    #[serde(default)]
+    pub force: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct BatchItem {
+    pub plugin: PluginName,
+    pub version: Version,
+}
+
+impl Registry {
+    /// Approved means listed, in the same transaction. Where two approvals are needed, the first leaves it pending.
+    pub async fn approve(&self, caller: &Caller, path: &ReleasePath, verdict: Verdict) -> Result<Effect> {
+        let releases = vec![BatchItem { plugin: path.plugin.clone(), version: path.version.clone() }];
+        self.approve_all(caller, &path.marketplace, Batch { releases, reason: verdict.reason, force: verdict.force })
+            .await
+    }
+
+    pub async fn approve_all(&self, caller: &Caller, marketplace: &MarketplaceName, batch: Batch) -> Result<Effect> {
+        if !(1..=1000).contains(&batch.releases.len()) {
+            return Err(Error::invalid("approve from 1 to 1000 releases at once"));
+        }
+        let mut releases = Vec::new();
+        for item in &batch.releases {
+            let path = PluginPath::new(marketplace, &item.plugin).release(&item.version);
+            releases.push(self.release_to(Action::Review, caller, &path).await?);
+        }
+        let reason = prose("reason", batch.reason.as_deref())?;
+
+        let mut edit = self.edit(caller, &releases[0].plugin.marketplace).await?;
+        for release in &releases {
+            if edit.endorse(release).await? {
+                edit.mark_approved(release, Approval::Decision).await?;
+                edit.announce("approved", release, json!({ "reason": reason, "forced": batch.force.then_some(true) }))
+                    .await?;
+            } else {
+                edit.announce("endorsed", release, json!({ "reason": reason })).await?;
+            }
+        }
+        let effect = edit.relist(&releases.iter().map(|release| release.plugin.id).collect::<Vec<_>>()).await?;
+        edit.require_unbroken(&effect, batch.force)?;
+        edit.finish(effect, &releases, false).await
+    }
+}
+
+impl Edit<'_> {
+    /// Adds the caller's approval, and says whether the release now has enough.
+    async fn endorse(&mut self, release: &FoundRelease) -> Result<bool> {
+        self.require_state(release, &[ReleaseState::Pending]).await?;
+        let reviewer = self.caller.signed_in()?;
+        let row = query!(
+            "UPDATE releases SET approvers = approvers || $2::bigint WHERE id = $1
+             RETURNING submitted_by, accountable, approvers",
+            release.id,
+            reviewer.user_id
+        );
+        let row = row.fetch_one(&mut *self.db).await?;
+        let settings = &self.marketplace.settings;
+        if settings.review != ReviewPolicy::Always {
+            return Ok(true);
+        }
+        let path = release.path();
+        if reviewer.kind != UserKind::Person || [row.submitted_by, row.accountable].contains(&reviewer.user_id) {
+            return Err(Code::Forbidden.because(format!(
+                "{path} needs a person other than its submitter; whoever made a service account's token counts as that"
+            )));
+        }
+        if row.approvers.iter().filter(|id| **id == reviewer.user_id).count() > 1 {
+            return Err(Code::WrongState.because(format!("you have approved {path}; it waits for another reviewer")));
+        }
+        let enough = row.approvers.len() >= settings.approvals.into();
+        if !enough {
+            let reason = format!("{} approved it, and it needs a second reviewer", reviewer.name);
+            self.transition(release, &[ReleaseState::Pending], ReleaseState::Pending, Some(&reason)).await?;
+        }
+        Ok(enough)
+    }
+
+    /// The caller has seen, under the lock, that the release is pending.
+    pub async fn mark_approved(&mut self, release: &FoundRelease, approval: Approval) -> Result<()> {
+        let by_person = approval != Approval::Automatic && self.caller.signed_in()?.kind == UserKind::Person;
+        // A new release ends a delisting on the channels that it reaches.
+        query!(
+            "WITH approved AS (
+                 UPDATE releases SET state = 'approved', reason = NULL, approval = $3, person_approved = $4
+                 WHERE id = $1 RETURNING channels
+             ), reviewed AS (
+                 UPDATE plugins SET needs_review = false WHERE id = $2 AND needs_review AND $4
+             )
+             DELETE FROM pins USING approved
+             WHERE plugin_id = $2 AND release_id IS NULL AND approved.channels && ARRAY[channel, 'stable']",
+            release.id,
+            release.plugin.id,
+            approval as _,
+            by_person
+        )
+        .execute(&mut *self.db)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! The first admin and the first marketplace.
+
+use serde_json::json;
+use sqlx::{PgConnection, query, query_scalar};
+
+use super::Registry;
+use super::marketplaces::insert_marketplace;
+use crate::access::audit::Event;
+use crate::access::{Caller, NewUser, Secret, TokenDraft, User, insert_user};
+use crate::model::{MarketplaceName, Scope, UserKind, UserName};
+use crate::store::{Change, Topic};
+use crate::{Error, Result};
+
+const CONFIGURED_TOKEN: &str = "PLUGDEPOT_ADMIN_TOKEN";
+
+pub struct FirstTokens {
+    /// Absent where the operator chose it.
+    pub admin: Option<Secret>,
+    /// Reads the first marketplace, for Claude Code.
+    pub read: Secret,
+}
+
+/// A first start that is not committed yet, so that tokens which could not be handed over are never stored.
+pub struct FirstStart {
+    pub admin: User,
+    pub tokens: FirstTokens,
+    pub change: Change,
+}
+
+fn admin_name() -> UserName {
+    "admin".parse().expect("a valid name")
+}
+
+impl Registry {
+    /// Sets up an empty database. Of replicas that start together, one gets the [`FirstStart`].
+    pub async fn bootstrap(
+        &self,
+        marketplace: &MarketplaceName,
+        configured: Option<&Secret>,
+    ) -> Result<Option<FirstStart>> {
+        if configured
+            .is_some_and(|token| token.expose().len() < 32 || !token.expose().bytes().all(|b| b.is_ascii_graphic()))
+        {
+            return Err(Error::invalid(format!("{CONFIGURED_TOKEN} needs 32 or more ASCII characters, and no spaces")));
+        }
+        let operator = Caller::ANONYMOUS;
+        let mut change = self.store.begin().await?;
+        change.lock(Topic::Access).await?;
+        let existing = query_scalar!("SELECT id FROM users WHERE name = 'admin'").fetch_optional(&mut *change).await?;
+        if let Some(admin_id) = existing {
+            if let Some(token) = configured {
+                configure_token(&mut change, admin_id, token).await?;
+            }
+            return change.commit().await.map(|()| None);
+        }
+
+        let admin =
+            insert_user(&mut change, &operator, &NewUser { name: admin_name(), kind: UserKind::Person }, true).await?;
+        insert_marketplace(&mut change, &operator, marketplace.clone()).await?;
+        let admin_token = match configured {
+            Some(token) => configure_token(&mut change, admin.id, token).await.map(|()| None)?,
+            None => Some(admin_draft(admin.id, "first start").insert(&mut change, &operator, &admin.name).await?.token),
+        };
+        let mut read = TokenDraft::new(admin.id, "first start, read-only", &[Scope::Read]);
+        read.marketplaces = Some(vec![marketplace.to_string()]);
+        let read = read.insert(&mut change, &operator, &admin.name).await?.token;
+        Ok(Some(FirstStart { admin, tokens: FirstTokens { admin: admin_token, read }, change }))
+    }
+}
+
+fn admin_draft(admin_id: i64, name: &str) -> TokenDraft {
+    TokenDraft::new(admin_id, name, &[Scope::Read, Scope::Publish, Scope::Review, Scope::Admin]).with_longest_lifetime()
+}
+
+/// A new value replaces the old one, and the same value is renewed. One that was deleted stays deleted.
+async fn configure_token(db: &mut PgConnection, admin_id: i64, secret: &Secret) -> Result<()> {
+    let draft = TokenDraft { secret: secret.clone(), ..admin_draft(admin_id, CONFIGURED_TOKEN) };
+    let hash = secret.hash();
+    let renewed = query!(
+        "UPDATE tokens SET expires_at = CASE name WHEN $2 THEN $3 ELSE expires_at END WHERE hash = $1",
+        hash.as_bytes(),
+        CONFIGURED_TOKEN,
+        draft.expires_at
+    );
+    if renewed.execute(&mut *db).await?.rows_affected() > 0 {
+        return Ok(());
+    }
+    let replaced = query_scalar!(
+        "UPDATE tokens SET deleted_at = now() WHERE user_id = $1 AND name = $2 AND deleted_at IS NULL RETURNING id",
+        admin_id,
+        CONFIGURED_TOKEN
+    );
+    for id in replaced.fetch_all(&mut *db).await? {
+        let event = Event::new("token.deleted", admin_name()).details(json!({ "id": id, "name": CONFIGURED_TOKEN }));
+        event.record(db, &Caller::ANONYMOUS).await?;
+    }
+    draft.insert(db, &Caller::ANONYMOUS, &admin_name()).await.map(drop)
+}

@@ -1,0 +1,130 @@
+//! `marketplace.json`. A plugin that is missing from a catalog stops loading, so one is whole or it is an error.
+
+mod entry;
+mod room;
+
+use std::collections::BTreeMap;
+
+use anyhow::anyhow;
+use rand::distr::{Alphanumeric, SampleString};
+use serde::Serialize;
+use sqlx::{query, query_as, query_scalar};
+
+use self::entry::{Detail, Entry, Listed, Sources};
+pub(super) use self::room::{room_for_release, room_for_rename};
+use super::Registry;
+use super::channels::no_channel;
+use crate::access::DOWNLOAD_CREDENTIAL_LEN;
+use crate::model::{CatalogName, PluginName, PublicUrl, Settings};
+use crate::{Error, Result};
+
+/// The client refuses a catalog of one byte more.
+const MAX_BYTES: usize = 5 << 20;
+
+/// How a catalog's entries point at their releases.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Form {
+    /// `archive` sources with a sha256, or else git sources with a commit.
+    pub archives: bool,
+    /// Whether each entry carries the reader's download credential.
+    pub credentials: bool,
+}
+
+/// A rendered catalog, with a gap of fixed length wherever a download credential goes.
+pub struct Template {
+    pub json: String,
+    pub gaps: Vec<usize>,
+}
+
+struct Catalog {
+    name: CatalogName,
+    settings: Settings,
+    listed: Vec<Listed>,
+    renames: BTreeMap<PluginName, Option<PluginName>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Document<'a> {
+    name: &'a CatalogName,
+    owner: entry::Named<'a>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    description: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    force_remove_deleted_plugins: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    allow_cross_marketplace_dependencies_on: Vec<CatalogName>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    renames: &'a BTreeMap<PluginName, Option<PluginName>>,
+    plugins: Vec<Entry<'a>>,
+}
+
+impl Registry {
+    /// The caller has checked who may read it.
+    pub async fn catalog_template(&self, marketplace_id: i64, name: &CatalogName, form: Form) -> Result<Template> {
+        let mut db = self.store.snapshot().await?;
+        let settings = query_scalar!(
+            "SELECT settings FROM marketplaces m JOIN channels c ON c.marketplace_id = m.id WHERE m.id = $1 AND c.name = $2",
+            marketplace_id,
+            name.channel.as_str()
+        );
+        let settings = settings.fetch_optional(&mut *db).await?.ok_or_else(|| no_channel(&name.channel))?.0;
+        let listed = query_as!(
+            Listed,
+            "SELECT p.name, r.version, r.sha256, r.git_commit, r.description, r.author, r.dependencies,
+                    p.category, p.tags, p.deprecation, p.default_enabled
+             FROM listings l JOIN plugins p ON p.id = l.plugin_id JOIN releases r ON r.id = l.release_id
+             WHERE l.marketplace_id = $1 AND l.channel = $2",
+            marketplace_id,
+            name.channel.as_str()
+        );
+        let mut listed = listed.fetch_all(&mut *db).await?;
+        // A plugin that was never listed here must not give its names away.
+        let renames = query!(
+            r#"SELECT n.name AS old, p.name AS new, p.removed
+               FROM plugin_names n JOIN plugins p ON p.id = n.plugin_id
+               WHERE n.marketplace_id = $1 AND (n.former OR p.removed) AND CASE
+                   WHEN p.removed THEN EXISTS (SELECT FROM releases WHERE plugin_id = p.id AND approval IS NOT NULL)
+                   ELSE EXISTS (SELECT FROM listings WHERE plugin_id = p.id AND channel = $2)
+               END"#,
+            marketplace_id,
+            name.channel.as_str()
+        );
+        let renames = renames.fetch_all(&mut *db).await?;
+        db.commit().await?;
+
+        let renames = renames.into_iter().map(|row| (row.old, (!row.removed).then_some(row.new))).collect();
+        let (name, url) = (name.clone(), self.access.url.clone());
+        let render = move || {
+            listed.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+            Catalog { name, settings, listed, renames }.render(&url, form)
+        };
+        tokio::task::spawn_blocking(render).await?
+    }
+}
+
+impl Catalog {
+    /// Gives up optional fields until the catalog fits.
+    fn render(&self, url: &PublicUrl, form: Form) -> Result<Template> {
+        // Random, so that no plugin's text can hold it.
+        let stand_in = Alphanumeric.sample_string(&mut rand::rng(), DOWNLOAD_CREDENTIAL_LEN);
+        let sources = Sources { url, catalog: &self.name, form, credential: &stand_in };
+        for detail in [Detail::Full, Detail::Brief, Detail::Functional, Detail::Least] {
+            let document = Document {
+                name: &self.name,
+                owner: entry::Named { name: self.name.marketplace.as_str() },
+                description: &self.settings.description,
+                force_remove_deleted_plugins: self.settings.force_remove_deleted_plugins,
+                allow_cross_marketplace_dependencies_on: self.settings.dependency_catalogs(&self.name),
+                renames: &self.renames,
+                plugins: self.listed.iter().map(|listed| listed.entry(&sources, detail)).collect(),
+            };
+            let json = serde_json::to_string(&document).map_err(Error::internal)?;
+            if json.len() <= MAX_BYTES {
+                let gaps = json.match_indices(&stand_in).map(|(at, _)| at).collect();
+                return Ok(Template { json, gaps });
+            }
+        }
+        Err(Error::internal(anyhow!("the catalog {} passes the client's 5 MiB; use a shorter public URL", self.name)))
+    }
+}

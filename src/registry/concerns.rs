@@ -1,0 +1,64 @@
+//! The inspector's concerns in the light of a marketplace's rules and waivers.
+
+use std::collections::{HashMap, HashSet};
+
+use plugdepot_inspector::{Concern, Severity};
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use utoipa::ToSchema;
+
+use super::baseline::Baseline;
+use super::waivers::{Waiver, waivers_of};
+use crate::Result;
+use crate::model::{Marketplace, PluginName, RuleAction, Settings};
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct JudgedConcern {
+    #[serde(flatten)]
+    pub concern: Concern,
+    /// The last version that a person approved did not have it.
+    pub new: bool,
+    /// Why it was waived, if it was.
+    pub waiver: Option<String>,
+}
+
+impl JudgedConcern {
+    pub fn is_open(&self, severity: Severity) -> bool {
+        self.new && self.waiver.is_none() && self.concern.severity == severity
+    }
+}
+
+pub(super) struct Judge<'a> {
+    settings: &'a Settings,
+    waivers: HashMap<String, Waiver>,
+}
+
+impl<'a> Judge<'a> {
+    pub async fn load(db: &mut PgConnection, marketplace: &'a Marketplace, plugin: &PluginName) -> Result<Self> {
+        let waivers = waivers_of(db, marketplace, plugin).await?;
+        let waivers = waivers.into_iter().map(|waiver| (waiver.fingerprint.clone(), waiver)).collect();
+        Ok(Self { settings: &marketplace.settings, waivers })
+    }
+
+    /// Leaves out the concerns whose rule is set to `allow`.
+    pub fn judge(&self, concerns: &[Concern], baseline: Option<&Baseline>) -> Vec<JudgedConcern> {
+        let seen = baseline.iter().flat_map(|baseline| &baseline.inspection.concerns);
+        let seen: HashSet<_> = seen.map(|concern| &concern.fingerprint).collect();
+        let shown = concerns.iter().filter(|concern| self.action_for(concern) != RuleAction::Allow);
+        let judged = shown.map(|concern| JudgedConcern {
+            concern: concern.clone(),
+            new: !seen.contains(&concern.fingerprint),
+            waiver: self.waivers.get(&concern.fingerprint).map(|waiver| waiver.reason.clone()),
+        });
+        judged.collect()
+    }
+
+    pub fn denies(&self, concern: &Concern) -> bool {
+        self.action_for(concern) == RuleAction::Deny
+            && !self.waivers.get(&concern.fingerprint).is_some_and(|waiver| waiver.by_admin)
+    }
+
+    fn action_for(&self, concern: &Concern) -> RuleAction {
+        self.settings.action_for(concern.code.code())
+    }
+}

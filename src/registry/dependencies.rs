@@ -1,0 +1,167 @@
+//! The client installs an archive whose dependency is out of range, reports success and then fails to load it.
+//! So the server checks ranges whenever a listing moves.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use plugdepot_loader::VersionRange;
+use serde::{Deserialize, Serialize};
+use sqlx::{query, query_as};
+use utoipa::ToSchema;
+
+use super::edit::Edit;
+use super::{Listing, Registry};
+use crate::Result;
+use crate::access::{Action, Caller};
+use crate::model::{CatalogName, Dependency, Marketplace, Page, Paging, PluginName, PluginPath, Version, text};
+
+/// A listed plugin whose dependency is missing or out of range.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Unmet {
+    pub catalog: CatalogName,
+    pub plugin: PluginName,
+    pub version: Version,
+    pub needs: Dependency,
+    /// Why the need is not met.
+    pub but: String,
+}
+
+impl Unmet {
+    pub(super) fn summary(all: &[Self]) -> String {
+        const NAMED: usize = 5;
+        let more = all.len().checked_sub(NAMED + 1).map(|rest| format!("{} more", rest + 1));
+        all.iter().take(NAMED).map(ToString::to_string).chain(more).collect::<Vec<_>>().join("; ")
+    }
+}
+
+impl fmt::Display for Unmet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { catalog, plugin, version, needs, but } = self;
+        let wanted = text::one_line(&format!("{} {}", needs.name, needs.version.as_deref().unwrap_or("")), 200);
+        write!(f, "{plugin}@{version} in {catalog} needs {wanted}, but {but}")
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Dependant {
+    pub plugin: PluginName,
+    pub version: Version,
+}
+
+impl Registry {
+    /// The listed plugins of the same marketplace that name this one as a dependency.
+    pub async fn dependants(&self, caller: &Caller, path: &PluginPath, paging: Paging) -> Result<Page<Dependant>> {
+        let plugin = self.plugin_to(Action::Read, caller, path).await?;
+        caller.require(Action::Read, &*plugin.marketplace)?;
+        let dependants = query_as!(
+            Dependant,
+            "SELECT p.name AS plugin, r.version
+             FROM releases r
+             JOIN listings l ON l.plugin_id = r.plugin_id AND l.release_id = r.id AND l.channel = 'stable'
+             JOIN plugins p ON p.id = r.plugin_id
+             WHERE r.marketplace_id = $1 AND r.depends_on <> '{}' AND r.depends_on @> ARRAY[$2]
+             ORDER BY p.name LIMIT $3 OFFSET $4",
+            plugin.marketplace.id,
+            plugin.name.as_str(),
+            paging.rows(),
+            paging.offset()
+        );
+        Ok(paging.by_offset(dependants.fetch_all(&self.store.pool).await?))
+    }
+}
+
+impl Edit<'_> {
+    /// The dependencies that these listings, which are stored already, have just left unmet.
+    ///
+    /// Other marketplaces count only where the caller can read them. The rest are taken to be on another server,
+    /// so that a check never reveals what a private marketplace holds.
+    pub async fn newly_unmet(&mut self, listings: &[Listing]) -> Result<Vec<Unmet>> {
+        let here = |listing: &Listing| CatalogName::new(&self.marketplace.name, &listing.channel);
+        let moved = listings.iter().filter(|listing| listing.moved());
+        let moved: HashMap<_, _> =
+            moved.map(|listing| ((here(listing), listing.plugin.to_string()), listing)).collect();
+        if moved.is_empty() {
+            return Ok(Vec::new());
+        }
+        let known = self.readable.iter().chain([&self.marketplace]);
+        let known: HashMap<i64, &Marketplace> = known.map(|other| (other.id, &**other)).collect();
+        let known_ids: Vec<_> = known.keys().copied().collect();
+
+        let moved_names: Vec<_> = moved.keys().map(|(_, name)| name.clone()).collect();
+        let dependants = query!(
+            r#"WITH involved AS (
+                   SELECT id, plugin_id FROM releases WHERE depends_on <> '{}' AND depends_on && $3
+                   UNION
+                   SELECT l.release_id, l.plugin_id FROM plugins p JOIN listings l ON l.plugin_id = p.id
+                   WHERE p.marketplace_id = $1 AND p.name = ANY($3)
+               )
+               SELECT l.marketplace_id, l.channel, p.name, r.version, r.dependencies
+               FROM involved
+               JOIN releases r ON r.id = involved.id AND r.depends_on <> '{}'
+               JOIN listings l ON l.plugin_id = involved.plugin_id AND l.release_id = involved.id
+               JOIN plugins p ON p.id = involved.plugin_id
+               WHERE l.marketplace_id = ANY($2) ORDER BY p.name, l.channel <> 'stable', l.channel"#,
+            self.marketplace.id,
+            &known_ids,
+            &moved_names
+        );
+        let dependants = dependants.fetch_all(&mut *self.db).await?;
+        if dependants.is_empty() {
+            return Ok(Vec::new());
+        }
+
+        let wanted: Vec<_> = dependants.iter().flat_map(|row| &row.dependencies.0).map(|d| d.name.clone()).collect();
+        let offered = query!(
+            "SELECT l.marketplace_id, l.channel, p.name, r.version
+             FROM plugins p JOIN listings l ON l.plugin_id = p.id JOIN releases r ON r.id = l.release_id
+             WHERE p.marketplace_id = ANY($1) AND p.name = ANY($2)",
+            &known_ids,
+            &wanted
+        );
+        let offered: HashMap<_, _> = (offered.fetch_all(&mut *self.db).await?.into_iter())
+            .map(|row| {
+                ((CatalogName::new(&known[&row.marketplace_id].name, &row.channel), row.name.to_string()), row.version)
+            })
+            .collect();
+
+        let mut unmet = Vec::new();
+        for row in dependants {
+            let home = known[&row.marketplace_id];
+            let catalog = CatalogName::new(&home.name, &row.channel);
+            let newly_listed = moved.contains_key(&(catalog.clone(), row.name.to_string()));
+            for needs in row.dependencies.0 {
+                let but = match source_of(&needs, &catalog, home) {
+                    Err(why) => newly_listed.then_some(why),
+                    Ok(source) if !known.values().any(|other| other.name == source.marketplace) => None,
+                    Ok(source) => {
+                        let key = (source, needs.name.clone());
+                        let was_met = moved.get(&key).is_some_and(|listing| meets(listing.before.as_ref(), &needs));
+                        let found = offered.get(&key);
+                        ((newly_listed || was_met) && !meets(found, &needs)).then(|| match found {
+                            Some(version) => format!("{} would list {version}", key.0),
+                            None => format!("{} would not list it", key.0),
+                        })
+                    }
+                };
+                let (catalog, plugin, version) = (catalog.clone(), row.name.clone(), row.version.clone());
+                unmet.extend(but.map(|but| Unmet { catalog, plugin, version, needs, but }));
+            }
+        }
+        Ok(unmet)
+    }
+}
+
+/// The catalog that the client will look in, or why it will not.
+fn source_of(needs: &Dependency, catalog: &CatalogName, home: &Marketplace) -> Result<CatalogName, String> {
+    let Some(named) = &needs.marketplace else { return Ok(catalog.clone()) };
+    let allowed = home.settings.dependency_catalogs(catalog).into_iter().chain([catalog.clone()]);
+    let refusal = || format!("{} does not allow dependencies on {}", home.name, text::one_line(named, 100));
+    allowed.into_iter().find(|allowed| allowed.to_string() == *named).ok_or_else(refusal)
+}
+
+fn meets(version: Option<&Version>, needs: &Dependency) -> bool {
+    let in_range = |range: &String, version: &Version| {
+        range.parse::<VersionRange>().is_ok_and(|range| range.matches(&version.semver()))
+    };
+    version.is_some_and(|version| needs.version.as_ref().is_none_or(|range| in_range(range, version)))
+}

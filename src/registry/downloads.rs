@@ -1,0 +1,124 @@
+//! Which bytes a download names. A warm look-up makes no query.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use sqlx::{query, query_scalar};
+
+use super::Registry;
+use super::channels::no_channel;
+use crate::access::{Action, Caller, Target};
+use crate::model::{CatalogName, ChannelName, PluginName, ReleasePath, ReleaseState, Version};
+use crate::store::{ArchiveRef, Topic, Weigh};
+use crate::{Code, Error, Result};
+
+pub(super) type ShelfKey = (i64, ChannelName, PluginName);
+
+/// The releases of one plugin that were ever approved, as one catalog offers them.
+pub struct Shelf {
+    pub plugin: PluginName,
+    releases: Vec<Downloadable>,
+}
+
+pub struct Downloadable {
+    pub id: i64,
+    pub plugin_id: i64,
+    pub version: Version,
+    pub archive: ArchiveRef,
+    pub git_commit: String,
+    listed: bool,
+    revoked: bool,
+}
+
+impl Weigh for Shelf {
+    fn weight(&self) -> usize {
+        self.releases.len() * (size_of::<Downloadable>() + 64)
+    }
+}
+
+impl Shelf {
+    pub fn listed(&self) -> Result<&Downloadable> {
+        self.find(|release| release.listed)
+    }
+
+    pub fn version(&self, version: &str) -> Result<&Downloadable> {
+        self.find(|release| release.version.as_str() == version)
+    }
+
+    pub fn commit(&self, commit: &str) -> Result<&Downloadable> {
+        self.find(|release| release.git_commit == commit)
+    }
+
+    fn find(&self, wanted: impl Fn(&Downloadable) -> bool) -> Result<&Downloadable> {
+        match self.releases.iter().find(|release| wanted(release)) {
+            Some(release) if release.revoked => Err(gone(format_args!("{}@{}", self.plugin, release.version))),
+            release => release.ok_or_else(no_release),
+        }
+    }
+}
+
+pub(super) fn gone(release: impl Display) -> Error {
+    Code::Gone.because(format!("{release} was revoked"))
+}
+
+fn no_release() -> Error {
+    Error::not_found("such release")
+}
+
+impl Registry {
+    /// A former name still works, for clients that hold an older catalog.
+    pub async fn shelf(&self, caller: &Caller, catalog: CatalogName, plugin: PluginName) -> Result<Arc<Shelf>> {
+        let marketplace = self.access.marketplace(caller, &catalog.marketplace).await?;
+        caller.require(Action::Download, Target::plugin(&marketplace, &plugin, false))?;
+        let epoch = self.store.generations.epoch(Topic::Marketplace(marketplace.id));
+        let key = (marketplace.id, catalog.channel, plugin);
+        self.shelves.get(&key, epoch, || self.load_shelf(&key)).await
+    }
+
+    async fn load_shelf(&self, (marketplace_id, channel, plugin): &ShelfKey) -> Result<Arc<Shelf>> {
+        let rows = query!(
+            r#"SELECT r.id, r.plugin_id, r.version, r.state, r.archive_id, r.sha256, r.size, r.git_commit,
+                      EXISTS (SELECT FROM listings WHERE plugin_id = r.plugin_id AND channel = $2 AND release_id = r.id)
+                          AS "listed!"
+               FROM plugin_names n JOIN releases r ON r.plugin_id = n.plugin_id
+               WHERE n.marketplace_id = $1 AND n.key = $3 AND r.state IN ('approved', 'yanked', 'revoked')
+               ORDER BY r.version_order DESC"#,
+            marketplace_id,
+            channel.as_str(),
+            plugin.key()
+        );
+        let rows = rows.fetch_all(&self.store.pool).await?;
+        if rows.is_empty() {
+            return Err(no_release());
+        }
+        if !rows.iter().any(|row| row.listed) {
+            let found = query_scalar!(
+                "SELECT name FROM channels WHERE marketplace_id = $1 AND name = $2",
+                marketplace_id,
+                channel.as_str()
+            );
+            found.fetch_optional(&self.store.pool).await?.ok_or_else(|| no_channel(channel))?;
+        }
+        let releases = rows.into_iter().map(|row| Downloadable {
+            id: row.id,
+            plugin_id: row.plugin_id,
+            version: row.version,
+            archive: ArchiveRef { id: row.archive_id, sha256: row.sha256, size: row.size as u64 },
+            git_commit: row.git_commit,
+            listed: row.listed,
+            revoked: row.state == ReleaseState::Revoked,
+        });
+        Ok(Arc::new(Shelf { plugin: plugin.clone(), releases: releases.collect() }))
+    }
+
+    /// Any release that is not revoked, for its owners and for reviewers.
+    pub async fn submission_archive(&self, caller: &Caller, path: &ReleasePath) -> Result<ArchiveRef> {
+        let release = self.release_to(Action::Oversee, caller, path).await?;
+        if release.state == ReleaseState::Revoked {
+            return Err(gone(path));
+        }
+        self.store.archives.require_present(release.archive).await?;
+        self.count_download(release.plugin.id, release.id, caller);
+        Ok(release.archive)
+    }
+}

@@ -1,0 +1,97 @@
+//! Signed links to one release, for `claude --plugin-url` with no account.
+
+use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sqlx::query;
+use utoipa::ToSchema;
+
+use super::Registry;
+use super::downloads::gone;
+use super::lookup::FoundRelease;
+use crate::access::audit::Event;
+use crate::access::{Action, Caller, LinkClaims, Secret};
+use crate::model::{PluginPath, ReleasePath, ReleaseState};
+use crate::store::ArchiveRef;
+use crate::{Code, Error, Result};
+
+const TRIAL: TimeDelta = TimeDelta::minutes(15);
+const USUAL: TimeDelta = TimeDelta::days(1);
+const LONGEST: TimeDelta = TimeDelta::days(7);
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewLink {
+    /// In seconds. A link to a pending release lasts at most 15 minutes. Others last a day, and at most seven.
+    #[schema(minimum = 1, maximum = 604800)]
+    pub expires_in: Option<u32>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Link {
+    pub url: Secret,
+    pub expires_at: DateTime<Utc>,
+}
+
+/// Owners may try a submission. Only reviewers hand out what is released.
+fn needed(trial: bool) -> Action {
+    if trial { Action::Oversee } else { Action::Review }
+}
+
+impl Registry {
+    pub async fn create_link(&self, caller: &Caller, path: &ReleasePath, new: NewLink) -> Result<Link> {
+        let release = self.release_to(Action::Oversee, caller, path).await?;
+        let trial = release.state == ReleaseState::Pending;
+        caller.require(needed(trial), release.plugin.target())?;
+        if !trial && !release.state.is_released() {
+            return Err(Code::WrongState.because(format!("{path} is {}", release.state)));
+        }
+        let (usual, longest, in_words) =
+            if trial { (TRIAL, TRIAL, "15 minutes") } else { (USUAL, LONGEST, "seven days") };
+        let lifetime = new.expires_in.map_or(usual, |seconds| TimeDelta::seconds(seconds.into()));
+        if lifetime.is_zero() || lifetime > longest {
+            return Err(Error::invalid(format!("a link to this release lasts from a second to {in_words}")));
+        }
+        let expires_at = (Utc::now() + lifetime).trunc_subsecs(0);
+        self.record_link("link.created", caller, &release, expires_at).await?;
+        let link = caller.signed_in()?.link(&LinkClaims { release_id: release.id, expires_at, trial });
+        let url = format!("{}/links/{}/{}.zip", self.access.url, link.expose(), release.plugin.name);
+        Ok(Link { url: url.into(), expires_at })
+    }
+
+    /// A link works only while its maker could still make it. Each use is audited under their name.
+    pub async fn follow_link(&self, link: &str) -> Result<ArchiveRef> {
+        let (maker, claims) = self.access.authenticate_link(link).await?;
+        let row = query!(
+            "SELECT m.name AS marketplace, p.name AS plugin, r.version
+             FROM releases r JOIN plugins p ON p.id = r.plugin_id JOIN marketplaces m ON m.id = r.marketplace_id
+             WHERE r.id = $1",
+            claims.release_id
+        );
+        let row = row.fetch_one(&self.store.pool).await?;
+        let path = PluginPath::new(&row.marketplace, &row.plugin).release(&row.version);
+        let release = match self.release_to(needed(claims.trial), &maker, &path).await {
+            Err(error) if error.code.status().is_client_error() => return Err(LinkClaims::dead()),
+            found => found?,
+        };
+        match release.state {
+            ReleaseState::Revoked => return Err(gone(&path)),
+            ReleaseState::Rejected | ReleaseState::Withdrawn => return Err(LinkClaims::dead()),
+            ReleaseState::Pending | ReleaseState::Approved | ReleaseState::Yanked => {}
+        }
+        self.record_link("link.used", &maker, &release, claims.expires_at).await?;
+        self.count_download(release.plugin.id, release.id, &maker);
+        Ok(release.archive)
+    }
+
+    async fn record_link(
+        &self,
+        action: &str,
+        maker: &Caller,
+        release: &FoundRelease,
+        until: DateTime<Utc>,
+    ) -> Result<()> {
+        let event = Event::new(action, release.path()).details(json!({ "expires_at": until }));
+        event.within(&release.plugin.marketplace).record(&mut *self.store.pool.acquire().await?, maker).await
+    }
+}

@@ -1,0 +1,38 @@
+//! What a marketplace refuses outright, before anything is stored.
+
+use super::candidate::{Candidate, refusal};
+use crate::model::{Finding, RuleAction, Settings, Severity};
+use crate::registry::concerns::Judge;
+use crate::{Code, Result};
+
+pub(super) fn enforce(candidate: &Candidate, settings: &Settings, judge: &Judge<'_>) -> Result<()> {
+    let mut findings = shown_findings(candidate, settings);
+    for concern in candidate.inspection.concerns.iter().filter(|concern| judge.denies(concern)) {
+        let fix =
+            format!("remove it, or ask an admin to allow the fingerprint {} for this plugin", concern.fingerprint);
+        let finding = Finding::error(concern.code.code(), &concern.message, fix).at(&concern.file, concern.line);
+        findings.push(Finding { fingerprint: Some(concern.fingerprint.clone()), ..finding });
+    }
+    if !settings.allows_any_host() {
+        for contact in candidate.inspection.hosts() {
+            let message = match &contact.name {
+                Some(host) if settings.allows_host(host) => continue,
+                Some(host) => format!("this marketplace does not allow contacting {host}"),
+                None => "this marketplace allows only some hosts, and this one is not known before it runs".to_owned(),
+            };
+            let fix = "name an allowed host, or ask an admin to allow this one";
+            findings.push(Finding::error("host-not-allowed", message, fix).at(&contact.file, contact.line));
+        }
+    }
+    if findings.iter().any(Finding::is_error) { Err(refusal(Code::DeniedByPolicy, findings)) } else { Ok(()) }
+}
+
+/// The loader's warnings, each dropped, kept or made an error as the marketplace has set its rule.
+pub(super) fn shown_findings(candidate: &Candidate, settings: &Settings) -> Vec<Finding> {
+    let shown = candidate.findings.iter().filter_map(|finding| match settings.action_for(&finding.code) {
+        RuleAction::Allow => None,
+        RuleAction::Warn => Some(finding.clone()),
+        RuleAction::Deny => Some(Finding { severity: Severity::Error, ..finding.clone() }),
+    });
+    shown.collect()
+}

@@ -1,0 +1,80 @@
+//! After an upgrade with new rules, stored releases are inspected again. That never delists anything.
+
+use plugdepot_inspector::{RULES_VERSION, Severity};
+use serde_json::json;
+use sqlx::query;
+
+use super::Registry;
+use super::diff::inspected;
+use crate::access::Caller;
+use crate::access::audit::Event;
+use crate::model::{Marketplace, text};
+use crate::store::{ArchiveRef, json_text};
+use crate::{Code, Result};
+
+impl Registry {
+    /// Replicas share the work, newest releases first. One that cannot be read is left for the next round.
+    pub(super) async fn reinspect(&self) -> Result<()> {
+        let mut below = i64::MAX;
+        while let Some(id) = self.reinspect_one(below).await? {
+            below = id;
+        }
+        Ok(())
+    }
+
+    async fn reinspect_one(&self, below: i64) -> Result<Option<i64>> {
+        let mut change = self.store.begin().await?;
+        let stale = query!(
+            "SELECT r.id, r.archive_id, r.sha256, r.size, r.version, r.state, p.name AS plugin, m.id AS marketplace_id,
+                    m.name AS marketplace, m.settings, report.inspection
+             FROM reports report
+             JOIN archives a ON a.id = report.archive_id AND NOT a.purged
+             JOIN releases r ON r.archive_id = report.archive_id
+             JOIN plugins p ON p.id = r.plugin_id
+             JOIN marketplaces m ON m.id = r.marketplace_id
+             WHERE report.rules_version < $1 AND report.archive_id < $2
+             ORDER BY report.archive_id DESC LIMIT 1 FOR NO KEY UPDATE OF report SKIP LOCKED",
+            RULES_VERSION as i32,
+            below
+        );
+        let Some(row) = stale.fetch_optional(&mut *change).await? else { return Ok(None) };
+        let subject = format!("{}@{}", row.plugin, row.version);
+
+        let archive = ArchiveRef { id: row.archive_id, sha256: row.sha256, size: row.size as u64 };
+        let inspection =
+            match self.with_files([archive], |[files]| inspected(files).map(|(_, found)| found)).await.flatten() {
+                Ok(inspection) => inspection,
+                Err(error) if error.code == Code::Unavailable => return Err(error),
+                Err(error) => {
+                    tracing::error!(release = subject, error = error.chain(), "cannot inspect a stored release");
+                    return Ok(Some(archive.id));
+                }
+            };
+        let known = |fingerprint: &String| row.inspection.concerns.iter().any(|old| old.fingerprint == *fingerprint);
+        let late: Vec<_> = (inspection.concerns.iter())
+            .filter(|concern| {
+                row.state.is_released() && concern.severity != Severity::Low && !known(&concern.fingerprint)
+            })
+            .collect();
+        query!(
+            "UPDATE reports SET inspection = $2::text::json, rules_version = $3, late_fingerprints = late_fingerprints || $4::text[]
+             WHERE archive_id = $1",
+            archive.id,
+            json_text(&inspection),
+            RULES_VERSION as i32,
+            &late.iter().map(|concern| concern.fingerprint.clone()).collect::<Vec<_>>()
+        )
+        .execute(&mut *change)
+        .await?;
+        if !late.is_empty() {
+            let found =
+                text::list(late.iter().take(10).map(|concern| format!("{} in {}", concern.code.code(), concern.file)));
+            let marketplace = Marketplace { id: row.marketplace_id, name: row.marketplace, settings: row.settings.0 };
+            let event =
+                Event::new("release.flagged", subject).details(json!({ "text": format!("newer rules found {found}") }));
+            event.about_release(row.id).within(&marketplace).record(&mut change, &Caller::ANONYMOUS).await?;
+        }
+        change.commit().await?;
+        Ok(Some(archive.id))
+    }
+}

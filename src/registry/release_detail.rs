@@ -1,0 +1,133 @@
+//! All that is known about one release.
+
+use plugdepot_inspector::{Capability, Inspection, Unread, redact};
+use plugdepot_loader::{self as loader, ComponentSummary, Inventory};
+use serde::{Deserialize, Serialize};
+use sqlx::{query, query_as};
+use utoipa::ToSchema;
+
+use super::baseline::baseline;
+use super::concerns::{Judge, JudgedConcern};
+use super::releases::release_by_id;
+use super::{Registry, Release};
+use crate::Result;
+use crate::access::{Action, Caller};
+use crate::model::{Digest, Finding, PluginName, ReleasePath, text};
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ReleaseDetail {
+    #[serde(flatten)]
+    pub release: Release,
+    #[serde(flatten)]
+    pub contents: Contents,
+    pub findings: Vec<Finding>,
+    pub capabilities: Vec<Capability>,
+    /// What the inspector did not read or understand, and what the client ignores.
+    pub unread: Vec<Unread>,
+    /// Only for owners and reviewers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concerns: Option<Vec<JudgedConcern>>,
+    /// Only for owners and reviewers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clashes: Option<Vec<Clash>>,
+}
+
+/// What the loader found in a release.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Contents {
+    pub display_name: Option<String>,
+    pub homepage: Option<String>,
+    pub repository: Option<String>,
+    pub license: Option<String>,
+    pub keywords: Vec<String>,
+    /// Names by kind, as `plugdepot check --json` prints them.
+    #[schema(value_type = Object)]
+    pub components: Inventory,
+    /// Each component's kind, name and description.
+    #[schema(value_type = Vec<Object>)]
+    pub summaries: Vec<ComponentSummary>,
+    pub files: Vec<FileEntry>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct FileEntry {
+    pub path: String,
+    pub size: u64,
+    pub executable: bool,
+    pub sha256: Digest,
+}
+
+/// Something that this release and a listed plugin both provide, where a machine can use only one.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Clash {
+    /// Such as `lsp:.rs`, `bin:fmt` or `default-agent`.
+    pub claim: String,
+    pub plugin: PluginName,
+}
+
+impl Contents {
+    pub(super) fn of(plugin: &loader::Plugin) -> Self {
+        let manifest = &plugin.manifest;
+        let files = plugin.files.iter().map(|(path, file)| FileEntry {
+            path: path.to_owned(),
+            size: file.bytes().len() as u64,
+            executable: file.is_executable(),
+            sha256: Digest(file.sha256()),
+        });
+        let mut summaries = plugin.components.summaries();
+        for summary in &mut summaries {
+            summary.description = summary.description.as_deref().map(|text| display_text(text, 1000));
+        }
+        let short = |field: &Option<String>| field.as_deref().map(|text| display_text(text, 500));
+        Self {
+            display_name: short(&manifest.display_name),
+            homepage: short(&manifest.homepage),
+            repository: short(&manifest.repository),
+            license: short(&manifest.license),
+            keywords: manifest.keywords.iter().take(50).map(|word| display_text(word, 64)).collect(),
+            components: plugin.components.inventory(),
+            summaries,
+            files: files.collect(),
+        }
+    }
+}
+
+/// Text from an upload as it is stored for lists and catalogs.
+pub(super) fn display_text(text: &str, max_chars: usize) -> String {
+    text::one_line(&redact(text), max_chars)
+}
+
+impl Registry {
+    pub async fn release(&self, caller: &Caller, path: &ReleasePath) -> Result<ReleaseDetail> {
+        let found = self.release_to(Action::Read, caller, path).await?;
+        let mut db = self.store.pool.acquire().await?;
+        let release = release_by_id(&mut db, found.id).await?;
+        let report =
+            query!("SELECT contents, findings, inspection FROM reports WHERE archive_id = $1", found.archive.id);
+        let report = report.fetch_one(&mut *db).await?;
+        let inspection = report.inspection.0;
+
+        let (mut concerns, mut clashes) = (None, None);
+        if found.plugin.is_overseen_by(caller) {
+            let baseline = baseline(&mut db, found.plugin.id, &found.version).await?;
+            let judge = Judge::load(&mut db, &found.plugin.marketplace, &found.plugin.name).await?;
+            concerns = Some(judge.judge(&inspection.concerns, baseline.as_ref()));
+            let found_clashes = query_as!(
+                Clash,
+                r#"SELECT DISTINCT claim AS "claim!", p.name AS plugin
+                   FROM releases mine
+                   JOIN releases other ON other.claims <> '{}' AND other.claims && mine.claims
+                    AND other.marketplace_id = mine.marketplace_id AND other.plugin_id <> mine.plugin_id
+                   JOIN listings l ON l.plugin_id = other.plugin_id AND l.release_id = other.id
+                   JOIN plugins p ON p.id = other.plugin_id, unnest(other.claims) claim
+                   WHERE mine.id = $1 AND $2 AND claim = ANY(mine.claims) ORDER BY 1, 2 LIMIT 100"#,
+                found.id,
+                caller.may(Action::Read, &*found.plugin.marketplace)
+            );
+            clashes = Some(found_clashes.fetch_all(&mut *db).await?);
+        }
+        let (contents, findings) = (report.contents.0, report.findings.0);
+        let Inspection { capabilities, unread, .. } = inspection;
+        Ok(ReleaseDetail { release, contents, findings, capabilities, unread, concerns, clashes })
+    }
+}

@@ -1,0 +1,125 @@
+//! The review queue, and an author's own uploads.
+
+use plugdepot_inspector::{Severity, diff_capabilities};
+use serde::{Deserialize, Serialize};
+use sqlx::{PgConnection, query, query_scalar};
+use utoipa::{IntoParams, ToSchema};
+
+use super::baseline::baseline;
+use super::concerns::Judge;
+use super::releases::releases_by_id;
+use super::{Registry, Release};
+use crate::Result;
+use crate::access::{Action, Caller};
+use crate::model::{Marketplace, MarketplaceName, Page, Paging, ReleaseState, Version};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SubmissionFilter {
+    /// `pending` is the review queue, which lists the oldest first. Other lists start with the newest.
+    pub state: Option<ReleaseState>,
+    /// Only the caller's own uploads.
+    #[serde(default)]
+    pub mine: bool,
+    /// Only approved releases in which newer rules found a concern that is not waived.
+    #[serde(default)]
+    pub flagged: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Submission {
+    #[serde(flatten)]
+    pub release: Release,
+    /// For a pending release.
+    pub risk: Option<Risk>,
+}
+
+/// What is new since the last version that a person approved.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Risk {
+    pub against: Option<Version>,
+    pub high_concerns: usize,
+    pub medium_concerns: usize,
+    pub capabilities_added: usize,
+    pub capabilities_changed: usize,
+}
+
+impl Registry {
+    /// Reviewers see every plugin's releases, and publishers those of the plugins that they own.
+    pub async fn submissions(
+        &self,
+        caller: &Caller,
+        marketplace: &MarketplaceName,
+        filter: &SubmissionFilter,
+        paging: Paging,
+    ) -> Result<Page<Submission>> {
+        let marketplace = self.access.marketplace(caller, marketplace).await?;
+        let sees_all = caller.may(Action::Oversee, &*marketplace);
+        if !sees_all {
+            caller.require(Action::Publish, &*marketplace)?;
+        }
+        let mut db = self.store.pool.acquire().await?;
+        let ids = query_scalar!(
+            "SELECT r.id FROM releases r
+             WHERE r.marketplace_id = $1 AND ($2::release_state IS NULL OR r.state = $2)
+               AND ($3 OR r.plugin_id IN (SELECT plugin_id FROM owners WHERE grantee = ANY($4)))
+               AND (NOT $5 OR r.submitted_by = $6)
+               AND (NOT $7 OR r.state = 'approved' AND r.archive_id IN (
+                   SELECT archive_id FROM reports WHERE late_fingerprints <> '{}'
+               ) AND NOT (SELECT late_fingerprints FROM reports WHERE archive_id = r.archive_id) <@ ARRAY(
+                   SELECT fingerprint FROM waivers w JOIN plugin_names n ON (n.marketplace_id, n.key) = ($1, w.plugin_key)
+                   WHERE w.marketplace_id = $1 AND n.plugin_id = r.plugin_id
+               ))
+             ORDER BY CASE WHEN $2 = 'pending' THEN r.id END, r.id DESC LIMIT $8 OFFSET $9",
+            marketplace.id,
+            filter.state as _,
+            sees_all,
+            caller.grantees(),
+            filter.mine,
+            caller.signed_in()?.user_id,
+            filter.flagged,
+            paging.rows(),
+            paging.offset()
+        );
+        let ids = ids.fetch_all(&mut *db).await?;
+        let mut submissions = Vec::new();
+        for release in releases_by_id(&mut db, &ids).await? {
+            let pending = release.state == ReleaseState::Pending;
+            let risk = if pending { Some(risk(&mut db, &marketplace, &release).await?) } else { None };
+            submissions.push(Submission { release, risk });
+        }
+        Ok(paging.by_offset(submissions))
+    }
+}
+
+async fn risk(db: &mut PgConnection, marketplace: &Marketplace, release: &Release) -> Result<Risk> {
+    let row =
+        query!("SELECT plugin_id, inspection FROM releases JOIN reports USING (archive_id) WHERE id = $1", release.id);
+    let row = row.fetch_one(&mut *db).await?;
+    let baseline = baseline(db, row.plugin_id, &release.version).await?;
+    let concerns =
+        Judge::load(db, marketplace, &release.plugin).await?.judge(&row.inspection.concerns, baseline.as_ref());
+    let open = |severity| concerns.iter().filter(|concern| concern.is_open(severity)).count();
+    let capabilities = diff_capabilities(baseline.as_ref().map(|baseline| &baseline.inspection), &row.inspection);
+    Ok(Risk {
+        against: baseline.map(|baseline| baseline.version),
+        high_concerns: open(Severity::High),
+        medium_concerns: open(Severity::Medium),
+        capabilities_added: capabilities.added.len(),
+        capabilities_changed: capabilities.changed.len(),
+    })
+}
+
+impl std::fmt::Display for Risk {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let counts = [
+            (self.high_concerns, "high"),
+            (self.medium_concerns, "medium"),
+            (self.capabilities_added, "added"),
+            (self.capabilities_changed, "changed"),
+        ];
+        let counts: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+        if counts.is_empty() { f.write_str("no capability or concern") } else { f.write_str(&counts.join(", ")) }
+    }
+}

@@ -1,0 +1,84 @@
+use std::hash::Hash;
+use std::sync::Arc;
+
+use quick_cache::sync::DefaultLifecycle;
+use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
+
+use super::Epoch;
+use crate::Result;
+
+/// Roughly how many bytes a cached value holds.
+pub trait Weigh {
+    fn weight(&self) -> usize {
+        size_of_val(self)
+    }
+}
+
+impl<T: Weigh + ?Sized> Weigh for Arc<T> {
+    fn weight(&self) -> usize {
+        T::weight(self)
+    }
+}
+
+impl Weigh for bytes::Bytes {
+    fn weight(&self) -> usize {
+        self.len()
+    }
+}
+
+#[derive(Clone)]
+struct ByWeight;
+
+impl<K, V: Weigh> Weighter<K, (Epoch, V)> for ByWeight {
+    fn weight(&self, _: &K, (_, value): &(Epoch, V)) -> u64 {
+        const KEY_AND_BOOKKEEPING: usize = 256;
+        (value.weight() + KEY_AND_BOOKKEEPING) as u64
+    }
+}
+
+/// A cache within a memory budget, whose entries go stale with their epoch. Concurrent misses share one load.
+pub struct Cache<K, V>(quick_cache::sync::Cache<K, (Epoch, V), ByWeight>);
+
+impl<K: Eq + Hash + Clone, V: Clone + Weigh> Cache<K, V> {
+    pub fn new(max_bytes: u64) -> Self {
+        // One shard, so that a single large catalog can use the whole budget.
+        let options = OptionsBuilder::new().shards(1).estimated_items_capacity(1024).weight_capacity(max_bytes).build();
+        let options = options.expect("the options are complete");
+        let (hasher, lifecycle) = (DefaultHashBuilder::default(), DefaultLifecycle::default());
+        Self(quick_cache::sync::Cache::with_options(options, ByWeight, hasher, lifecycle))
+    }
+
+    /// A value at least as fresh as `epoch`, which the caller reads before it calls.
+    pub async fn get<F>(&self, key: &K, epoch: Epoch, load: impl FnOnce() -> F) -> Result<V>
+    where
+        F: Future<Output = Result<V>>,
+    {
+        self.get_if(key, epoch, |_| true, load).await
+    }
+
+    /// Like [`Self::get`], but also loads again where the cached value is not `usable`.
+    pub async fn get_if<F>(
+        &self,
+        key: &K,
+        epoch: Epoch,
+        usable: impl Fn(&V) -> bool,
+        load: impl FnOnce() -> F,
+    ) -> Result<V>
+    where
+        F: Future<Output = Result<V>>,
+    {
+        let good = |entry: &(Epoch, V)| entry.0 >= epoch && usable(&entry.1);
+        loop {
+            match self.0.get_value_or_guard_async(key).await {
+                Ok(entry) if good(&entry) => return Ok(entry.1),
+                Ok(_) => drop(self.0.remove_if(key, |entry| !good(entry))),
+                Err(placeholder) => {
+                    // Boxed, so that a hit does not carry the state of a load.
+                    let value = Box::pin(load()).await?;
+                    let _ = placeholder.insert((epoch, value.clone()));
+                    return Ok(value);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Tells this replica's caches when the database has changed under them.
+//!
+//! Every change raises a counter in Postgres, and every replica polls the counters. There is no `LISTEN`: a poll
+//! cannot miss a change when a connection drops, works through a pooler, and takes no lock at commit.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use sqlx::postgres::PgPoolOptions;
+use sqlx::{PgPool, query};
+
+use crate::{Code, Result};
+
+const STRIPES: usize = 256;
+
+/// What a change can make stale.
+#[derive(Debug, Clone, Copy)]
+pub enum Topic {
+    /// Users, tokens, grants and the list of marketplaces.
+    Access,
+    Marketplace(i64),
+}
+
+impl Topic {
+    pub(super) fn scope(self) -> i64 {
+        match self {
+            Self::Access => 0,
+            Self::Marketplace(id) => id,
+        }
+    }
+}
+
+/// A local count of changes. Data that was loaded at one epoch is stale at any later one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Epoch(u64);
+
+impl Epoch {
+    /// For data that never changes.
+    pub const IMMUTABLE: Self = Self(0);
+}
+
+pub struct Generations {
+    /// The poll has a connection of its own, so that busy requests cannot delay it.
+    connection: PgPool,
+    known: Mutex<HashMap<i64, i64>>,
+    /// Readers take no lock. Topics that share a stripe only cost each other a reload.
+    epochs: [AtomicU64; STRIPES],
+    started: Instant,
+    last_heard_ms: AtomicU64,
+}
+
+impl Generations {
+    pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
+    const POLL_TIMEOUT: Duration = Duration::from_secs(2);
+
+    pub(super) async fn start(pool: &PgPool) -> Result<Self> {
+        let options = (*pool.connect_options()).clone();
+        let generations = Self {
+            connection: PgPoolOptions::new()
+                .max_connections(1)
+                .acquire_timeout(Self::POLL_TIMEOUT)
+                .connect_lazy_with(options),
+            known: Mutex::default(),
+            epochs: std::array::from_fn(|_| AtomicU64::new(0)),
+            started: Instant::now(),
+            last_heard_ms: AtomicU64::new(0),
+        };
+        generations.poll().await?;
+        Ok(generations)
+    }
+
+    pub fn epoch(&self, topic: Topic) -> Epoch {
+        Epoch(self.stripe(topic.scope()).load(Ordering::Acquire))
+    }
+
+    /// How long ago the database last answered a poll.
+    pub fn silence(&self) -> Duration {
+        self.started.elapsed().saturating_sub(Duration::from_millis(self.last_heard_ms.load(Ordering::Acquire)))
+    }
+
+    pub async fn poll(&self) -> Result<()> {
+        let asked = self.started.elapsed();
+        let counters = query!("SELECT scope, value FROM generations").fetch_all(&self.connection);
+        let counters = tokio::time::timeout(Self::POLL_TIMEOUT, counters).await;
+        for counter in counters.map_err(|_| Code::Unavailable.because("the database does not answer"))?? {
+            self.observe(counter.scope, counter.value);
+        }
+        self.last_heard_ms.store(asked.as_millis() as u64, Ordering::Release);
+        Ok(())
+    }
+
+    /// Any difference counts, not only a rise, because a restore or a failover can turn a counter back.
+    pub(super) fn observe(&self, scope: i64, value: i64) {
+        let mut known = self.known.lock().expect("no panic under this lock");
+        if known.insert(scope, value) != Some(value) {
+            self.stripe(scope).fetch_add(1, Ordering::AcqRel);
+        }
+    }
+
+    fn stripe(&self, scope: i64) -> &AtomicU64 {
+        &self.epochs[scope as usize % STRIPES]
+    }
+}

@@ -1,0 +1,96 @@
+use plugdepot::model::PublicUrl;
+use serde_json::Value;
+
+use crate::support::{ADMIN_TOKEN, Home, Plugin, Server, assert_contains, noise, read_tree};
+
+fn remote(server: &Server, repository: &str) -> String {
+    PublicUrl::with_password(&format!("{}/m/{repository}", server.origin), ADMIN_TOKEN)
+}
+
+fn commit(release: &Value) -> &str {
+    release["git_commit"].as_str().unwrap()
+}
+
+#[test]
+fn a_clone_has_the_reviewed_bytes_and_modes() {
+    let (server, home) = (Server::start(), Home::new());
+    let plugin = (Plugin::new("hello", "1.0.0").executable("bin/tool", "#!/bin/sh\n").file("crlf.txt", "a\r\nb\n"))
+        .file("a-b", "sorts before the folder")
+        .file("a/b", "twice")
+        .file("a0", "twice")
+        .file("empty", "")
+        .file("large", noise(1, 9 << 20));
+    let attributes = plugin.clone().file(".gitattributes", "* text eol=crlf\n").file("a/.gitattributes", "* ident\n");
+    let release = server.admin().publish(&attributes);
+
+    let url = server.admin().catalog("team")["plugins"][0]["source"]["url"].as_str().unwrap().to_owned();
+    for (folder, depth) in [("full", ""), ("shallow", "--depth 1")] {
+        home.git(&format!("-c core.autocrlf=true -c transfer.fsckObjects=true clone {depth} {url} {folder}")).success();
+        home.git(&format!("-C {folder} fsck --strict")).success();
+        assert_eq!(home.git(&format!("-C {folder} rev-parse HEAD")).success().trim(), commit(&release));
+        assert!(read_tree(&home.join(folder)) == plugin.clone().file(".gitattributes", "* -text\n").0);
+    }
+}
+
+#[test]
+fn only_the_listed_release_is_advertised() {
+    let (server, home) = (Server::start(), Home::new());
+    let url = remote(&server, "team/git/hello.git");
+    let old = server.admin().publish(&Plugin::new("hello", "1.0.0"));
+    home.git(&format!("clone {url} clone")).success();
+    let new = server.admin().publish(&Plugin::new("hello", "1.1.0+x"));
+    let refs =
+        ["HEAD", "refs/heads/main", "refs/tags/hello--v1.1.0+x"].map(|name| format!("{}\t{name}\n", commit(&new)));
+    assert_eq!(home.git(&format!("ls-remote {url}")).success(), refs.concat());
+
+    home.git("-C clone fetch --tags").success();
+    assert_eq!(home.git("-C clone rev-parse origin/main").success().trim(), commit(&new));
+    home.git(&format!("clone --depth 1 {url} shallow")).success();
+    home.git(&format!("-C shallow fetch --depth 1 origin {}", commit(&old))).success();
+    home.git("-C shallow fsck --strict").success();
+}
+
+#[test]
+fn pending_and_revoked_commits_cannot_be_fetched() {
+    let (server, home) = (Server::start(), Home::new());
+    let (admin, url) = (server.admin(), remote(&server, "team/git/hello.git"));
+    let [yanked, revoked] = ["1.0.0", "2.0.0"].map(|version| admin.publish(&Plugin::new("hello", version)));
+    let publish_only = admin.new_token("admin", serde_json::json!({ "scopes": ["publish"] }));
+    let pending = publish_only.publish(&Plugin::new("hello", "3.0.0"));
+    home.git(&format!("clone {url} warms-the-cache")).success();
+    admin.decide("yank", "hello@1.0.0").expect(200);
+    admin.decide("revoke", "hello@2.0.0").expect(200);
+
+    assert_eq!(home.git(&format!("ls-remote {url}")).success(), "");
+    home.git("init fresh").success();
+    let fetch = |release| home.git(&format!("-C fresh fetch {url} {}", commit(release)));
+    assert_contains(&fetch(&revoked).failure(), "hello@2.0.0 was revoked");
+    assert_contains(&fetch(&pending).failure(), "no such release");
+    fetch(&yanked).success();
+}
+
+#[test]
+fn the_catalog_repository_holds_a_catalog_of_git_entries() {
+    let (server, home) = (Server::start_with("--public-url https://plugins.example"), Home::new());
+    let url = remote(&server, "team--beta/marketplace.git");
+    home.git(&format!("clone {url} catalog")).success();
+    let release = server.admin().publish(&Plugin::new("hello", "1.0.0-rc.1"));
+    home.git("-C catalog fetch").success();
+    home.git("-C catalog fsck --strict").success();
+
+    let catalog = home.git("-C catalog show origin/main:.claude-plugin/marketplace.json").json();
+    let source = &catalog["plugins"][0]["source"];
+    assert_eq!((catalog["name"].as_str(), source["sha"].as_str()), (Some("team--beta"), Some(commit(&release))));
+    assert_contains(source["url"].as_str().unwrap(), "@plugins.example/m/team--beta/git/hello.git");
+}
+
+#[test]
+fn git_says_why_it_is_refused() {
+    let (server, home) = (Server::start(), Home::new());
+    server.admin().publish(&Plugin::new("hello", "1.0.0"));
+    let url = remote(&server, "team/git/hello.git");
+    assert_contains(&home.git(&format!("ls-remote {}/m/team/git/hello.git", server.origin)).failure(), "Username");
+    assert_contains(&home.git(&format!("-c protocol.version=0 ls-remote {url}")).failure(), "git 2.26");
+    home.git(&format!("clone {url} clone")).success();
+    assert_contains(&home.git("-C clone push origin main:other").failure(), "read-only");
+}

@@ -1,0 +1,8 @@
+//! The service and its CLI, tested from outside: over HTTP, on real Postgres, with real git.
+
+mod archives;
+mod catalogs;
+mod git;
+mod publish;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,60 @@
+//! Runs the real binary on a real Postgres, with a database of its own for each test.
+#![allow(dead_code, unused_imports, reason = "each test binary uses a part of this")]
+
+mod api;
+mod command;
+mod database;
+mod plugin;
+mod server;
+
+use std::os::unix::fs::PermissionsExt;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+pub use api::{Api, Reply};
+pub use command::{Home, Outcome, Run};
+pub use database::Database;
+pub use plugin::{Plugin, Tree, fake_secret, noise, read_tree};
+pub use server::{ADMIN_TOKEN, Process, Server};
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_plugdepot");
+
+/// Tests are synchronous, and share one runtime for the libraries that are not.
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+    RUNTIME.block_on(future)
+}
+
+/// A folder that other users can pass through, as Postgres must when the tests run as root.
+pub fn scratch() -> TempDir {
+    tempfile::Builder::new().prefix("plugdepot-").permissions(PermissionsExt::from_mode(0o755)).tempdir().unwrap()
+}
+
+/// Waits for something that happens in the background. The deadline only keeps a failure from hanging.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// Runs `work` on `count` threads that start together.
+pub fn race<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let (start, work) = (&std::sync::Barrier::new(count), &work);
+    std::thread::scope(|scope| {
+        let racers: Vec<_> = (0..count).map(|number| scope.spawn(move || (start.wait(), work(number)).1)).collect();
+        racers.into_iter().map(|racer| racer.join().unwrap()).collect()
+    })
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, expected: &str) {
+    assert!(text.contains(expected), "expected {expected:?} in:\n{text}");
+}
