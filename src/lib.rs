@@ -5,7 +5,7 @@
 //!
 //! - [`cli`]: the subcommands
 //! - [`server`]: puts the routers together and runs them
-//! - [`api`], [`delivery`]: thin handlers, on top of [`http`]
+//! - [`api`], [`web`], [`delivery`]: thin handlers, on top of [`http`]
 //! - [`registry`]: the rules, each action with its SQL
 //! - [`access`]: who is calling and what they may do
 //! - [`store`]: Postgres, caches and archive bytes
@@ -21,6 +21,7 @@ pub mod model;
 pub mod registry;
 pub mod server;
 pub mod store;
+pub mod web;
 
 pub use error::{Code, Error, Extensions, Result};
 

@@ -7,6 +7,7 @@ mod directory;
 mod members;
 mod permissions;
 mod secret;
+pub mod sign_in;
 mod signed;
 mod token_use;
 mod tokens;
@@ -36,9 +37,9 @@ pub struct Access {
 }
 
 impl Access {
-    pub fn new(store: Store, url: PublicUrl) -> Self {
+    pub fn new(store: Store, url: PublicUrl, _: &sign_in::SignInOptions) -> anyhow::Result<Self> {
         let (principals, directory) = (Cache::new(32 << 20), Cache::new(u64::MAX));
-        Self { store, url, principals, directory, token_uses: Default::default() }
+        Ok(Self { store, url, principals, directory, token_uses: Default::default() })
     }
 
     pub fn schedule(self: &Arc<Self>, jobs: &mut Jobs) {

@@ -1,15 +1,16 @@
 //! The subcommands. All but `serve`, `check`, `pack` and the operator's ones are clients of the API.
 
+mod account;
 mod audit;
 mod channel;
 mod check;
 mod client;
+mod connect;
 mod diagnostics;
 mod diff;
 mod effect;
 mod first_start;
 mod link;
-mod login;
 mod marketplace;
 mod member;
 mod output;
@@ -46,10 +47,10 @@ enum Command {
     Pack(pack::Args),
     /// Upload a plugin
     Publish(Remote<publish::Args>),
-    /// Save a server and a token
-    Login(login::Args),
-    /// Show who the server takes you for
-    Whoami(Remote<login::Whoami>),
+    #[command(flatten)]
+    Account(account::Command),
+    #[command(flatten)]
+    Connect(connect::Command),
     /// Find plugins
     Search(Remote<search::Args>),
     /// Show a plugin or one of its releases
@@ -108,8 +109,8 @@ fn run(command: Command) -> Result<()> {
         Command::Check(args) => check::run(args),
         Command::Pack(args) => pack::run(args),
         Command::Publish(args) => args.run(publish::run),
-        Command::Login(args) => block_on(login::run(args)),
-        Command::Whoami(args) => args.run(login::whoami),
+        Command::Account(command) => account::run(command),
+        Command::Connect(command) => connect::run(command),
         Command::Search(args) => args.run(search::run),
         Command::Show(args) => args.run(show::run),
         Command::Pull(args) => args.run(pull::run),

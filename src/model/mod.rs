@@ -1,5 +1,6 @@
 //! Validated values that every layer shares. Holding one proves that it is well formed.
 
+pub mod connect;
 mod digest;
 mod finding;
 mod names;

@@ -19,7 +19,7 @@ use crate::access::Access;
 use crate::model::PublicUrl;
 use crate::registry::Registry;
 use crate::store::{Database, Generations, Jobs};
-use crate::{Code, Error, api, delivery};
+use crate::{Code, Error, api, delivery, web};
 
 pub struct Server {
     pub registry: Arc<Registry>,
@@ -36,7 +36,7 @@ impl Server {
         let local = || PublicUrl::localhost(listener.address.port(), options.tls_cert.is_some());
         let url = options.public_url.clone().unwrap_or_else(local);
         let database = options.database.start().await?;
-        let access = Arc::new(Access::new(database.store.clone(), url));
+        let access = Arc::new(Access::new(database.store.clone(), url, &options.sign_in)?);
         let registry = Arc::new(Registry::new(access, options.registry())?);
         let router = router(&registry, options.cache_memory.0);
         Ok(Self { registry, listener, router, database })
@@ -78,6 +78,7 @@ fn router(registry: &Arc<Registry>, cache_bytes: u64) -> Router {
     let routes = Router::new()
         .merge(delivery::router(registry.clone(), cache_bytes))
         .merge(api::router(registry.clone()))
+        .merge(web::router(registry.clone()))
         .merge(health::router(registry.store.clone()))
         .method_not_allowed_fallback(async || Code::MethodNotAllowed.because("this route does not take that method"));
     // A proxy may pass the sub-path on, or strip it.

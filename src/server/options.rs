@@ -12,6 +12,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::TlsAcceptor;
 
 use super::LogFormat;
+use crate::access::sign_in::SignInOptions;
 use crate::model::PublicUrl;
 use crate::registry;
 use crate::store::DatabaseOptions;
@@ -42,6 +43,8 @@ pub struct ServeOptions {
     /// Memory for the uploads in progress. Others queue
     #[arg(long, env = "PLUGDEPOT_UPLOAD_MEMORY", value_name = "SIZE", default_value = "192MiB")]
     upload_memory: ByteSize,
+    #[command(flatten)]
+    pub sign_in: SignInOptions,
     #[command(flatten)]
     limits: LimitOptions,
     #[command(flatten)]

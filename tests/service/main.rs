@@ -3,6 +3,9 @@
 mod archives;
 mod catalogs;
 mod git;
+mod import;
+mod pages;
 mod publish;
+mod sign_in;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,9 +1,9 @@
 use anyhow::{Context, Result};
 
-use super::client::{Client, Connection};
-use super::output::{joined, time};
-use super::saved::{Saved, SavedServer};
 use crate::access::Identity;
+use crate::cli::client::{Client, Connection};
+use crate::cli::output::{joined, time};
+use crate::cli::saved::{Saved, SavedServer};
 use crate::model::PublicUrl;
 
 #[derive(clap::Args)]

@@ -1,0 +1,1 @@
+//! The settings and commands that connect a client to a catalog.

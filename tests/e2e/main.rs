@@ -1,0 +1,7 @@
+//! End-to-end tests with the real clients, a real identity provider and a real browser. `scripts/e2e` runs them.
+
+mod browser;
+mod clients;
+mod sso;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,1 @@
+//! Importing marketplaces, and connecting clients.

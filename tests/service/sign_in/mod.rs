@@ -1,0 +1,1 @@
+//! Passwords, sessions, device codes and trusted publishing.
