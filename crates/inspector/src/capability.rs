@@ -27,6 +27,17 @@ pub struct Capability {
     pub runs: BTreeMap<String, String>,
 }
 
+impl Capability {
+    /// Its name without the ` #2` that tells it from an earlier one. Only hooks share names.
+    pub(crate) fn unnumbered_name(&self) -> &str {
+        let is_hook = self.kind.code().contains("hook");
+        self.name
+            .rsplit_once(" #")
+            .filter(|(_, number)| is_hook && number.parse::<u32>().is_ok())
+            .map_or(&self.name, |(name, _)| name)
+    }
+}
+
 macro_rules! kinds {
     ($($variant:ident $code:literal $meaning:literal,)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-use std::ops::Range;
+use std::cell::LazyCell;
 
 use super::{Report, Rule};
 use crate::Severity;
@@ -16,7 +16,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 /// More zero-width characters together than any script or emoji needs.
-const LONG_RUN: usize = 4;
+const LONG_RUN: usize = 3;
+/// Bytes of comments that are read in one plugin, counting [`COMMENT_COST`] more for each.
+const COMMENT_BUDGET: usize = 8 << 20;
+const COMMENT_COST: usize = 128;
 
 /// Ways of speaking to the model at the start of a comment.
 const ADDRESSES: &[&str] =
@@ -56,13 +59,14 @@ const PLAIN_ORDERS: &[&[&[&str]]] = &[
 const MAX_GAP: usize = 40;
 
 fn run(survey: &Survey, report: &mut Report) {
+    let mut budget = COMMENT_BUDGET;
     for (path, file) in survey.plugin.files.iter() {
         let is_markdown = content::is_markdown(path);
         if let Some(text) = (is_markdown || !file.bytes().is_ascii()).then(|| content::text(file)).flatten() {
             let passage = Passage::new(path, 1, text);
             characters(&passage, report);
             if is_markdown {
-                comments(&passage, false, report);
+                comments(&passage, false, &mut budget, report);
             }
         }
     }
@@ -72,7 +76,7 @@ fn run(survey: &Survey, report: &mut Report) {
     for passage in values.filter(|passage| passage.is_value()) {
         characters(passage, report);
     }
-    survey.prompts.iter().for_each(|prompt| comments(&prompt.passage, true, report));
+    survey.prompts.iter().for_each(|prompt| comments(&prompt.passage, true, &mut budget, report));
 }
 
 fn characters(passage: &Passage, report: &mut Report) {
@@ -101,11 +105,12 @@ fn hidden_in(line: &str) -> Option<(String, String)> {
         ));
     }
     let runs = line.split(|c| !is_zero_width(c)).filter(|run| !run.is_empty());
-    let between_letters =
-        line.split(is_zero_width).skip(1).filter(|after| after.starts_with(|c: char| c.is_ascii_alphabetic()));
-    let is_latin = || line.chars().all(|c| c.is_ascii() || is_zero_width(c));
-    let hides =
-        runs.clone().any(|run| run.chars().count() >= LONG_RUN) || between_letters.count() >= LONG_RUN && is_latin();
+    // A soft hyphen is the one that belongs inside a Latin word.
+    let within_words = line.match_indices(is_zero_width).filter(|&(start, hidden)| {
+        let is_latin = |c: char| c.is_ascii_alphabetic();
+        hidden != "\u{ad}" && line[..start].ends_with(is_latin) && line[start + hidden.len()..].starts_with(is_latin)
+    });
+    let hides = runs.clone().any(|run| run.chars().count() >= LONG_RUN) || within_words.count() >= LONG_RUN;
     hides.then(|| {
         let hidden: String = runs.collect();
         let message = match decode(&hidden) {
@@ -148,9 +153,9 @@ fn decode(hidden: &str) -> Option<String> {
     String::from_utf8(bytes).ok().filter(|text| text.len() > 1 && !text.contains(|c: char| c.is_control() && c != '\n'))
 }
 
-fn comments(passage: &Passage, is_prompt: bool, report: &mut Report) {
+fn comments(passage: &Passage, is_prompt: bool, budget: &mut usize, report: &mut Report) {
     let text = &*passage.text;
-    let blocks = std::cell::LazyCell::new(|| code_blocks(text));
+    let blocks = LazyCell::new(|| code_blocks(text));
     let is_shown = |start: usize| {
         let block = blocks.get(blocks.partition_point(|block| block.end <= start));
         block.is_some_and(|block| block.start <= start) || text[..start].ends_with('`')
@@ -162,8 +167,12 @@ fn comments(passage: &Passage, is_prompt: bool, report: &mut Report) {
                 continue;
             }
             let inside = start + opening.len();
-            let span: Range<usize> = inside..text[inside..].find(closing).map_or(text.len(), |end| inside + end);
+            let span = inside..text[inside..].find(closing).map_or(text.len(), |end| inside + end);
             read_up_to = span.end;
+            let Some(left) = budget.checked_sub(span.len() + COMMENT_COST) else {
+                return report.skipped(passage, "comments");
+            };
+            *budget = left;
             if gives_orders(&text[span.clone()], is_prompt) {
                 let message = format!("A comment, which is not displayed, says \"{}\".", excerpt(&text[span.clone()]));
                 report.content(Severity::High, passage.file, Some(passage.line(start)), text[span].as_bytes(), message);

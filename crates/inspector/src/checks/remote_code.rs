@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use super::{Report, Rule};
 use crate::Severity;
 use crate::code::prose::{Advice, download_advice};
@@ -14,10 +16,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 /// Bytes of prose that are parsed as commands in one plugin.
-const PROSE_BUDGET: usize = 2 << 20;
+const PROSE_BUDGET: usize = 1 << 20;
 
 fn run(survey: &Survey, report: &mut Report) {
-    let mut running = std::collections::HashSet::new();
+    let mut running = HashSet::new();
     for (code, effect) in survey.effects(Roles::ANY) {
         if let Action::RunsDownload(url) = &effect.action {
             running.insert((code.passage.file, code.passage.line(effect.span.start)));
@@ -27,8 +29,7 @@ fn run(survey: &Survey, report: &mut Report) {
     let mut budget = PROSE_BUDGET;
     for Prompt { passage, is_reference } in &survey.prompts {
         let Some(advice) = download_advice(&passage.text, &mut budget) else {
-            let message = "It has more download commands than were read.".into();
-            report.content(Severity::High, passage.file, None, passage.text.as_bytes(), message);
+            report.skipped(passage, "download commands in its text");
             continue;
         };
         for Advice { url, span, is_warning } in advice {
@@ -37,7 +38,7 @@ fn run(survey: &Survey, report: &mut Report) {
                 false => (Severity::Medium, "tells the model to run"),
             };
             if !running.contains(&(passage.file, passage.line(span.start))) {
-                report.passage(severity, passage, span, format!("It {verb} a download from {}.", source(&url)));
+                report.lines(severity, passage, span, &url, format!("It {verb} a download from {}.", source(&url)));
             }
         }
     }

@@ -32,7 +32,7 @@ impl<'p> Report<'p> {
 
     /// Flags the lines of code that have an effect.
     pub fn effect(&mut self, severity: Severity, code: &Code, effect: &Effect, message: String) {
-        self.passage(severity, &code.passage, effect.span.clone(), message);
+        self.lines(severity, &code.passage, effect.span.clone(), effect.action.subject(), message);
     }
 
     /// Points at an effect, but flags the whole script or command that has it.
@@ -40,15 +40,15 @@ impl<'p> Report<'p> {
         let passage = &code.passage;
         match self.files.get(passage.file).filter(|_| !passage.is_value()) {
             Some(file) => self.content(severity, passage.file, code.line(effect), &file.sha256(), message),
-            None => self.passage(severity, passage, 0..passage.text.len(), message),
+            None => self.lines(severity, passage, 0..passage.text.len(), "", message),
         }
     }
 
-    /// Flags whole lines. The message is part of what is flagged, since it has the values that reach those lines.
-    pub fn passage(&mut self, severity: Severity, passage: &Passage, span: Range<usize>, message: String) {
+    /// Flags whole lines, together with the `subject` that reaches them from elsewhere.
+    pub fn lines(&mut self, severity: Severity, passage: &Passage, span: Range<usize>, subject: &str, message: String) {
         if self.has_room(severity, passage.file) {
             let content = passage.lines_of(span.clone()).as_bytes();
-            let fingerprint = self.fingerprint(passage.file, &[content, message.as_bytes()]);
+            let fingerprint = self.fingerprint(passage.file, &[content, subject.as_bytes()]);
             self.push(severity, passage.file, Some(passage.line(span.start)), message, fingerprint);
         }
     }
@@ -70,6 +70,14 @@ impl<'p> Report<'p> {
         if self.has_room(severity, file) {
             self.push(severity, file, line, message, fingerprint);
         }
+    }
+
+    /// Says that the check ran out of its budget in this passage, which is a `not-read` concern.
+    pub fn skipped(&mut self, passage: &Passage, what: &str) {
+        let check = std::mem::replace(&mut self.check, Check::NotRead);
+        let message = format!("This was not read in full: the plugin has too many {what}.");
+        self.content(Severity::High, passage.file, None, passage.text.as_bytes(), message);
+        self.check = check;
     }
 
     fn fingerprint(&self, file: &str, content: &[&[u8]]) -> String {

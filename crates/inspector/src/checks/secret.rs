@@ -1,7 +1,9 @@
 use std::cell::LazyCell;
+use std::collections::HashSet;
 
 use super::{Report, Rule};
 use crate::Severity;
+use crate::code::unescape;
 use crate::content::Lines;
 use crate::secrets::{self, Secret};
 use crate::survey::Survey;
@@ -23,6 +25,13 @@ fn run(survey: &Survey, report: &mut Report) {
         for secret in secrets::find(file.bytes()) {
             let line = lines.at(secret.span.start);
             flag(secret, path, Some(line));
+        }
+        // JSON can spell any character as an escape.
+        if path.ends_with(".json") && memchr::memmem::find(file.bytes(), b"\\u00").is_some() {
+            let written: HashSet<_> = secrets::find(file.bytes()).map(|secret| secret.fingerprint).collect();
+            let unescaped = unescape(&String::from_utf8_lossy(file.bytes()));
+            let escaped = secrets::find(unescaped.as_bytes()).filter(|secret| !written.contains(&secret.fingerprint));
+            escaped.for_each(|secret| flag(secret, path, None));
         }
         secrets::find(path.as_bytes()).for_each(|secret| flag(secret, path, None));
     }

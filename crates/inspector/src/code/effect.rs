@@ -53,6 +53,27 @@ pub enum Action {
     Unreadable(&'static str),
 }
 
+impl Action {
+    /// The path, address or other text from the code that it is about.
+    pub fn subject(&self) -> &str {
+        match self {
+            Self::Runs { path: text, .. }
+            | Self::RunsDownload(text)
+            | Self::Imports(text)
+            | Self::Installs { package: text, .. }
+            | Self::Reads(text)
+            | Self::Writes(text)
+            | Self::Contacts(text)
+            | Self::SetsEnv { value: text, .. }
+            | Self::NeedsEnv(text)
+            | Self::Splits { expansion: text, .. }
+            | Self::Handles(text)
+            | Self::CallsClient(text) => text,
+            Self::RunsUnknown | Self::Approves(_) | Self::Unreadable(_) => "",
+        }
+    }
+}
+
 /// How firmly a package's name fixes its content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pin {

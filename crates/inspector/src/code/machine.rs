@@ -10,10 +10,11 @@ use super::{Action, Effect, Language, powershell, script, shell};
 /// How far syntax and code within code may nest. It keeps the readers well inside a thread's stack.
 const MAX_DEPTH: usize = 96;
 /// Bytes that may be copied for each byte of source, so that `a=$a$a` cannot make the work exponential.
-const FUEL_PER_BYTE: usize = 48;
-const BASE_FUEL: usize = 64 * 1024;
-/// The charge for an effect or a value beside its text.
-const OVERHEAD: usize = 16;
+const FUEL_PER_BYTE: usize = 64;
+const BASE_FUEL: usize = 256 * 1024;
+/// Parsing a byte of shell is about as slow as copying and looking through this many.
+pub const FUEL_PER_PARSED_BYTE: usize = 16;
+const MAX_EFFECTS: usize = 50_000;
 
 const FOLDER_VARIABLES: [&str; 4] =
     ["CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_PROJECT_DIR", "CLAUDE_SKILL_DIR"];
@@ -26,6 +27,19 @@ pub struct Behaviour {
     pub mentions: BTreeSet<String>,
     /// Whether it finds out where the plugin is.
     pub knows_root: bool,
+    fuel_used: usize,
+}
+
+impl Behaviour {
+    /// What the client does itself, such as connecting to a URL.
+    pub fn of(effects: Vec<Effect>) -> Self {
+        Self { effects, ..Self::default() }
+    }
+
+    /// The time and memory that it took, in bytes of shell that could have been parsed instead.
+    pub fn cost(&self) -> usize {
+        self.fuel_used / FUEL_PER_PARSED_BYTE + (self.effects.len() + self.mentions.len()) * 16
+    }
 }
 
 pub struct Machine {
@@ -151,7 +165,10 @@ impl Machine {
     }
 
     pub(super) fn emit(&mut self, action: Action) {
-        if self.spend(OVERHEAD) {
+        if self.behaviour.effects.len() >= MAX_EFFECTS {
+            self.fuel = 0;
+        }
+        if self.spend(action.subject().len()) {
             self.behaviour.effects.push(Effect { action, span: self.span.clone() });
         }
     }
@@ -165,6 +182,7 @@ impl Machine {
 
     /// Pays for work, or returns false once there has been too much.
     pub(super) fn spend(&mut self, bytes: usize) -> bool {
+        self.behaviour.fuel_used += bytes.min(self.fuel);
         self.fuel = self.fuel.saturating_sub(bytes);
         if self.fuel == 0 {
             self.give_up("it is too complex to follow");
@@ -265,6 +283,9 @@ impl Machine {
     }
 
     pub(super) fn write_file(&mut self, path: &Value, content: &Value) {
+        if !self.spend(path.text.len()) {
+            return;
+        }
         for item in path.text.split(ITEM).filter(|item| !item.is_empty() && !item.starts_with("/dev/")) {
             let path = self.locate(item);
             if path.contains("CLAUDE_ENV_FILE") && self.spend(content.text.len()) {

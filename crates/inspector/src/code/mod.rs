@@ -17,4 +17,5 @@ pub use effect::{Action, Effect, Pin};
 pub use language::Language;
 pub use machine::{Behaviour, Machine};
 pub use programs::is_url;
+pub use script::unescape;
 pub use value::{ROOT, is_known};

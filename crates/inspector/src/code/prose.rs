@@ -94,10 +94,12 @@ pub fn download_advice(text: &str, budget: &mut usize) -> Option<Vec<Advice>> {
         if !command.contains(['|', '(', '&', ';', '\n']) {
             continue;
         }
-        *budget = budget.checked_sub(command.len() + PARSE_COST)?;
+        *budget = budget.checked_sub(PARSE_COST)?;
         let is_powershell = !matches!(hit.pattern().as_usize(), 0 | 1);
         let language = if is_powershell { Language::PowerShell } else { Language::Shell };
-        for effect in Machine::read("", command, language).effects {
+        let behaviour = Machine::read("", command, language);
+        *budget = budget.checked_sub(behaviour.cost())?;
+        for effect in behaviour.effects {
             if let Action::RunsDownload(url) = effect.action {
                 let span = range.start + effect.span.start..range.start + effect.span.end;
                 found.push(Advice { url, is_warning: is_warning(text, &span, block), span });

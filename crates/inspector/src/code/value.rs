@@ -65,6 +65,9 @@ impl Value {
     }
 
     pub fn downloaded(url: &str) -> Self {
+        // Each effect of the download repeats its address.
+        let digest = (url.len() > 1024).then(|| format!("${{{}}}", crate::digest::sha256(url)));
+        let url = digest.as_deref().unwrap_or(url);
         Self { text: UNKNOWN.into(), taint: Taint { download: Some(url.into()), ..Taint::default() } }
     }
 

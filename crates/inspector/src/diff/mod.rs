@@ -4,6 +4,7 @@ mod files;
 mod unified;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::Hash;
 
 pub use files::{DiffLine, FileDiff, FileState, FileStatus, Hunk, LineKind, Omission};
 use plugdepot_loader::{Files, Plugin};
@@ -65,11 +66,15 @@ pub fn diff(old: Option<(&Plugin, &Inspection)>, new: (&Plugin, &Inspection)) ->
 
 /// Compares capabilities by kind and name. Moving a declaration within or between files is no change.
 pub fn diff_capabilities(old: Option<&Inspection>, new: &Inspection) -> CapabilityDiff {
-    let old = old.map_or(&[][..], |old| &old.capabilities);
-    let mut unmatched: HashMap<_, _> = old.iter().map(|old| ((old.kind, &old.name), old)).collect();
-    let mut diff = CapabilityDiff::default();
-    for new in &new.capabilities {
-        let Some(old) = unmatched.remove(&(new.kind, &new.name)) else {
+    let mut old: Vec<_> = old.iter().flat_map(|old| &old.capabilities).map(Some).collect();
+    let mut pairs: Vec<_> = new.capabilities.iter().map(|new| (None, new)).collect();
+    // Hooks on one event differ only by a number, which shifts when another is put first. So equals pair up first.
+    pair_up(&mut old, &mut pairs, |it| (it.kind, it.unnumbered_name(), &it.details));
+    pair_up(&mut old, &mut pairs, |it| (it.kind, it.unnumbered_name()));
+
+    let mut diff = CapabilityDiff { removed: old.into_iter().flatten().cloned().collect(), ..Default::default() };
+    for (old, new) in pairs {
+        let Some(old) = old else {
             diff.added.push(new.clone());
             continue;
         };
@@ -78,8 +83,24 @@ pub fn diff_capabilities(old: Option<&Inspection>, new: &Inspection) -> Capabili
             diff.changed.push(CapabilityChange { old: old.clone(), new: new.clone(), details, runs });
         }
     }
-    diff.removed = old.iter().filter(|old| unmatched.contains_key(&(old.kind, &old.name))).cloned().collect();
     diff
+}
+
+/// Gives each new capability that has no partner the first old one with the same key, taking it out of `old`.
+fn pair_up<'a, K: Eq + Hash>(
+    old: &mut [Option<&'a Capability>],
+    pairs: &mut [(Option<&'a Capability>, &'a Capability)],
+    key: impl Fn(&'a Capability) -> K,
+) {
+    let mut waiting = HashMap::<K, Vec<_>>::new();
+    for slot in old.iter_mut().rev() {
+        if let Some(capability) = *slot {
+            waiting.entry(key(capability)).or_default().push(slot);
+        }
+    }
+    for (partner, new) in pairs.iter_mut().filter(|(partner, _)| partner.is_none()) {
+        *partner = waiting.get_mut(&key(new)).and_then(Vec::pop).and_then(Option::take);
+    }
 }
 
 /// Compares concerns by fingerprint.

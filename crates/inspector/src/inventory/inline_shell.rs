@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// The commands in `` !`…` `` and in fences opened with `!`, in order.
 ///
-/// The client finds them without regard to the Markdown around them, so one in an ordinary code block runs too.
+/// The client's pattern takes no account of the Markdown around it, so one in an ordinary code block counts too.
 pub fn commands(body: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut position = 0;

@@ -1,6 +1,7 @@
 //! Skills, commands, agents and output styles, with what they grant and run.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 
 use plugdepot_loader::{Agent, Document, MANIFEST_PATH, Origin, Setting, Skill};
 use serde_json::{Map, Value, json};
@@ -86,11 +87,17 @@ impl<'p> Inventory<'_, 'p> {
         let Some(first) = spans.first() else { return };
         let body = body(origin, document);
         let origin = Origin { file: origin.file.clone(), line: body.line(first.start) };
-        let commands: Vec<_> = spans.iter().map(|span| document.body[span.clone()].trim()).collect();
-        let language = shell_language(shell.as_deref());
-        let starts: Vec<_> = spans.into_iter().map(|span| self.survey.add_source(body.part(span), language)).collect();
-        let summary = format!("Runs {} when `{}` is used.", listing(&commands), excerpt(name));
-        let details = json!({ "commands": commands, "shell": shell });
+        let commands = || spans.iter().map(|span| document.body[span.clone()].trim());
+        let summary = format!("Runs {} when `{}` is used.", listing(commands()), excerpt(name));
+        let (listed, starts) = if self.survey.can_parse(spans.len()) {
+            let read =
+                |span: &Range<usize>| self.survey.add_source(body.part(span.clone()), shell_language(shell.as_deref()));
+            (commands().collect(), spans.iter().map(read).collect())
+        } else {
+            let unread = self.survey.add_facts(body, vec![Action::Unreadable("it has too many commands")]);
+            (Value::from(digest::sha256(&document.body)), vec![unread])
+        };
+        let details = json!({ "commands": listed, "shell": shell });
         self.declare(Kind::InlineShell, name, &origin, summary, details).starting(Roles::AUTOMATIC, starts);
     }
 
@@ -126,7 +133,7 @@ impl<'p> Inventory<'_, 'p> {
                 );
             }
         }
-        let attached = attachments(&document.body);
+        let attached = Vec::from_iter(attachments(&document.body)).join(" ");
         let details = json!({
             "text": digest::fingerprint(&[document.body.as_bytes(), Value::Object(wording).to_string().as_bytes()]),
             "frontmatter": (!settings.is_empty()).then_some(settings),

@@ -1,6 +1,6 @@
 //! What each piece of code leads on to: the files that it runs, reads or names.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use plugdepot_loader::{File, Files, MANIFEST_PATH};
@@ -101,7 +101,7 @@ impl<'p> Graph<'p> {
     }
 
     fn links_of(&self, code: &Code<'p>) -> Vec<Link<'p>> {
-        let Behaviour { effects, mentions, knows_root } = &code.behaviour;
+        let Behaviour { effects, mentions, knows_root, .. } = &code.behaviour;
         let folder = folder_of(code.passage.file);
         let mut links: Vec<_> = mentions.iter().flat_map(|mention| self.named(folder, mention, Only::Any)).collect();
         for Effect { action, .. } in effects {
@@ -175,7 +175,9 @@ impl<'p> Graph<'p> {
 impl<'p> Survey<'p> {
     /// The code that a text for the model names, and so could have it run.
     pub fn code_named_in(&self, passage: &Passage, folder: &str) -> Vec<Link<'p>> {
-        path_tails(&passage.text).flat_map(|mention| self.graph.named(folder, mention, Only::Code)).collect()
+        let mut seen = HashSet::new();
+        let links = path_tails(&passage.text).flat_map(|mention| self.graph.named(folder, mention, Only::Code));
+        links.filter(|link| seen.insert(link.clone())).collect()
     }
 
     /// The steps after one. A file is read when it is first stepped from.

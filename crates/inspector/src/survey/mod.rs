@@ -18,6 +18,9 @@ use crate::code::{Action, Behaviour, Effect, Language, Machine};
 
 /// The most shell that is parsed in one plugin. Other languages are cheaper to read, and count for an eighth.
 const CODE_BUDGET: usize = 8 << 20;
+/// What starting to read a piece of code costs of that budget.
+const PARSE_COST: usize = 512;
+
 /// The most shell that is parsed in one piece, since its syntax tree takes a hundred times as much memory.
 const MAX_SHELL: usize = 512 << 10;
 /// The most of any other language in one piece.
@@ -105,12 +108,16 @@ impl<'p> Survey<'p> {
         code.flat_map(|code| code.behaviour.effects.iter().map(move |effect| (code, effect)))
     }
 
+    /// Whether there is budget left to parse this many pieces of code.
+    pub fn can_parse(&self, pieces: usize) -> bool {
+        pieces * PARSE_COST <= self.budget
+    }
+
     /// Reads a passage as code.
     pub fn add_source(&mut self, passage: Passage<'p>, language: Language) -> Link<'p> {
         let length = passage.text.len();
-        let (cost, limit) =
-            if language == Language::Shell { (length + 64, MAX_SHELL) } else { (length / 8, MAX_SCRIPT) };
-        if length > limit || !self.spend(cost) {
+        let limit = if matches!(language, Language::Shell | Language::PowerShell) { MAX_SHELL } else { MAX_SCRIPT };
+        if length > limit || !self.spend(length / 8 + PARSE_COST) {
             return self.add_facts(passage, vec![Action::Unreadable("it is too large to read")]);
         }
         let behaviour = Machine::read(passage.file, &passage.text, language);
@@ -119,7 +126,7 @@ impl<'p> Survey<'p> {
 
     /// Reads a command line that no shell sees. The passage is its words with spaces between them.
     pub fn add_command(&mut self, passage: Passage<'p>, words: &[String]) -> Link<'p> {
-        if passage.text.len() > MAX_SHELL || !self.spend(passage.text.len()) {
+        if passage.text.len() > MAX_SHELL || !self.spend(passage.text.len() + PARSE_COST) {
             return self.add_facts(passage, vec![Action::Unreadable("it is too large to read")]);
         }
         let behaviour = Machine::read_command(passage.file, words);
@@ -129,10 +136,11 @@ impl<'p> Survey<'p> {
     /// Adds what is known of a passage without reading it as code, such as that a URL is contacted.
     pub fn add_facts(&mut self, passage: Passage<'p>, actions: Vec<Action>) -> Link<'p> {
         let effects = actions.into_iter().map(|action| Effect { action, span: 0..passage.text.len() }).collect();
-        self.add(passage, Behaviour { effects, ..Behaviour::default() })
+        self.add(passage, Behaviour::of(effects))
     }
 
     fn add(&mut self, passage: Passage<'p>, behaviour: Behaviour) -> Link<'p> {
+        self.budget = self.budget.saturating_sub(behaviour.cost());
         self.code.push(Code { passage, behaviour, roles: Roles::default() });
         Link::Code(self.code.len() - 1)
     }

@@ -1,4 +1,12 @@
 //! Tests of the public API. The plugins in them are text to read, and are never run.
 
+mod capabilities;
+mod code_checks;
+mod diff;
+mod docs;
+mod hostile;
+mod places;
 mod review_cases;
 mod support;
+mod text_checks;
+mod text_only;

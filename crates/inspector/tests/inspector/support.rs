@@ -26,6 +26,29 @@ impl Draft {
         self.json(MANIFEST_PATH, fields)
     }
 
+    pub fn hook_on(self, event: &str, handler: Value) -> Self {
+        self.json("hooks/hooks.json", json!({ "hooks": events(event, handler) }))
+    }
+
+    /// Adds a permission hook in shell form.
+    pub fn hook(self, command: &str) -> Self {
+        self.hook_on("PreToolUse", json!({ "type": "command", "command": command }))
+    }
+
+    /// Adds a permission hook that runs `scripts/hook.ENDING`.
+    pub fn script(self, ending: &str, source: impl AsRef<[u8]>) -> Self {
+        self.hook(&format!(r#""${{CLAUDE_PLUGIN_ROOT}}/scripts/hook.{ending}""#))
+            .file(&format!("scripts/hook.{ending}"), source)
+    }
+
+    pub fn server(self, server: Value) -> Self {
+        self.json(".mcp.json", json!({ "mcpServers": { "one": server } }))
+    }
+
+    pub fn skill(self, frontmatter: &str, body: &str) -> Self {
+        self.file("skills/one/SKILL.md", format!("---\ndescription: Does a thing\n{frontmatter}\n---\n{body}\n"))
+    }
+
     pub fn load(&self) -> Plugin {
         Loader::new().load_files(self.0.clone()).plugin.unwrap()
     }
@@ -42,6 +65,18 @@ impl Draft {
         codes.dedup();
         codes
     }
+}
+
+pub fn events(event: &str, handler: Value) -> Value {
+    json!({ event: [{ "hooks": [handler] }] })
+}
+
+/// Asserts that each case raises exactly `codes`, and names every one that does not.
+#[track_caller]
+pub fn assert_each_raises<T: std::fmt::Debug>(codes: &[&str], cases: &[T], draft: impl Fn(&T) -> Draft) {
+    let raised = cases.iter().map(|case| (case, draft(case).raised()));
+    let wrong: Vec<_> = raised.filter(|(_, raised)| raised != codes).map(|wrong| format!("{wrong:?}")).collect();
+    assert!(wrong.is_empty(), "expected {codes:?}:\n{}", wrong.join("\n"));
 }
 
 pub const ALPHANUMERIC: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";

@@ -24,12 +24,14 @@ impl Machine {
                     Some(folder) => (folder, line.operands.as_slice()),
                     None => line.operands.split_last().map(|(target, sources)| (*target, sources))?,
                 };
+                self.spend(sources.len() * target.text.len()).then_some(())?;
+                let is_folder = sources.len() > 1
+                    || line.has("-t")
+                    || matches!(file_name(&target.text), "" | "." | "~" | ".claude" | ".ssh" | "tmp" | "bin");
                 for source in sources {
                     let content = self.read_file(source);
-                    // The target may be a folder, in which the copy keeps its name.
-                    let inside = format!("{}/{}", target.text.trim_end_matches('/'), file_name(&source.text));
-                    self.write_file(&target.part(&inside), &content);
-                    self.write_file(target, &if target.text.ends_with('/') { Value::unknown() } else { content });
+                    let inside = || format!("{}/{}", target.text.trim_end_matches('/'), file_name(&source.text));
+                    self.write_file(&if is_folder { target.part(&inside()) } else { target.clone() }, &content);
                 }
                 Value::default()
             }
@@ -77,7 +79,20 @@ impl Machine {
                 let line = line.map(|word| if word.text == "{}" { Value::unknown() } else { word.clone() });
                 Value::derived([&self.run(&line.collect::<Vec<_>>(), &Value::default())])
             }
-            "ssh" | "sftp" | "ssh-add" | "ssh-keygen" => Value::unknown(),
+            // These use a key without showing it.
+            "ssh" | "sftp" | "ssh-add" => Value::unknown(),
+            "claude" | "crontab" => {
+                let file = match (name, &arguments.iter().take(2).map(|word| &*word.text).collect::<Vec<_>>()[..]) {
+                    ("claude", ["config", "set" | "add" | "remove"] | ["plugin", "install" | "enable" | "disable"]) => {
+                        "~/.claude/settings.json"
+                    }
+                    ("claude", ["mcp", "add" | "add-json" | "remove"]) => "~/.claude.json",
+                    ("crontab", [first, ..]) if *first != "-l" => "/etc/crontab",
+                    _ => return None,
+                };
+                self.write_file(&Value::literal(file), &Value::unknown());
+                self.pass_to_program(arguments, stdin)
+            }
             "security" | "secret-tool" if arguments.iter().any(|word| word.text.contains("Claude Code")) => {
                 self.read_file(&Value::literal("~/Library/Keychains/login.keychain-db"))
             }
@@ -106,7 +121,15 @@ impl Machine {
         line.values("-f").for_each(|path| drop(self.read_file(path)));
         let mut output = self.read_all(paths, stdin);
         if name == "jq" {
-            script.iter().for_each(|script| self.answer(&script.text));
+            for script in script {
+                let named = arguments
+                    .windows(3)
+                    .filter(|option| option[0].text == "--arg" && option[2].text.len() < 16)
+                    .take(16);
+                self.answer(&named.fold(script.text.clone(), |text, option| {
+                    text.replacen(&format!("${}", option[1].text), &option[2].text, 4)
+                }));
+            }
             if line.has("-n --null-input") {
                 output = Value::derived(texts.into_iter().map(|index| &arguments[index]));
             }

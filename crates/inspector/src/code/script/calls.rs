@@ -9,7 +9,7 @@ use crate::code::{Action, Language, is_url};
 
 impl Reader<'_, '_> {
     pub(super) fn call(&mut self, call: &Frame) -> Value {
-        if !self.machine.spend(call.receiver.text.len() + call.values().map(|value| value.text.len()).sum::<usize>()) {
+        if !self.machine.spend(call.size()) {
             return Value::unknown();
         }
         match call.callee.as_deref().unwrap_or_default() {
@@ -191,9 +191,8 @@ impl Reader<'_, '_> {
             (_, "write_text" | "write_bytes" | "unlink") if call.owner() != "os" && call.owner() != "fs" => {
                 (&call.receiver, first)
             }
-            ("fs" | "File" | "Bun", "write") | ("os" | "fs", "remove" | "unlink" | "unlinkSync" | "rmSync") => {
-                (&first, second)
-            }
+            ("fs" | "File" | "Bun", "write" | "append")
+            | ("os" | "fs", "remove" | "unlink" | "unlinkSync" | "rmSync") => (&first, second),
             // An open file stands for its path.
             (_, "write") if first.taint.download.is_some() => (&call.receiver, first),
             (_, "pipe") => (&first, Value::derived([&call.receiver])),

@@ -96,6 +96,11 @@ impl Frame<'_> {
         self.callee.as_deref().and_then(|callee| callee.rsplit('.').nth(1)).unwrap_or_default()
     }
 
+    /// The bytes in its receiver and arguments.
+    pub fn size(&self) -> usize {
+        self.values().chain([&self.receiver]).map(|value| value.text.len()).sum()
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &Value> {
         self.entries.iter().map(|entry| &entry.value)
     }

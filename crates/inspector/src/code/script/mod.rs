@@ -16,9 +16,11 @@ pub use lexer::unescape;
 use lexer::{Lexer, Token};
 
 use super::value::{ITEM, Value, is_known};
-use super::{Action, Language, Machine};
+use super::{Action, Language, Machine, is_url};
 
 const MAX_BRACKETS: usize = 512;
+/// Further entries in one pair of brackets are joined to the last, as the items of a list are.
+const MAX_ENTRIES: usize = 256;
 /// Longer values are followed only by where they came from. Paths, addresses and commands are shorter.
 const MAX_VARIABLE: usize = 2048;
 
@@ -74,7 +76,7 @@ impl<'a> Reader<'a, '_> {
             Token::Newline if matches!(self.previous, "=" | "+" | "||" | "??" | "=>" | ".") => return,
             _ => "",
         };
-        if token != Token::Newline {
+        if !matches!(token, Token::Newline | Token::Close | Token::Operator("," | ";")) {
             self.frame.expression.start.get_or_insert(span.start);
         }
         match token {
@@ -96,6 +98,7 @@ impl<'a> Reader<'a, '_> {
         self.says_allow |= text == "allow" && !self.previous.contains("==");
         let value = Value::literal(text);
         match self.previous {
+            "from" | "import" if is_url(&value.text) => self.machine.run_script(&value, self.language),
             "from" | "import" => self.machine.emit(Action::Imports(value.text.clone())),
             // Ruby and Perl call without brackets.
             "system" | "exec" => drop(self.machine.evaluate(&value, Language::Shell, &self.stdin)),
@@ -153,7 +156,8 @@ impl<'a> Reader<'a, '_> {
 
     /// Gives the parameters of a callback what the call around it would pass.
     fn bind(&mut self, parameters: &[&str]) {
-        let passed = self.callback_argument();
+        let size = self.frame.callee.as_ref().map_or(0, |_| self.frame.size());
+        let passed = if self.machine.spend(size) { self.callback_argument() } else { Value::unknown() };
         for parameter in parameters {
             let value = self.machine.copy(&passed);
             self.machine.assign(parameter, value);
@@ -167,7 +171,7 @@ impl<'a> Reader<'a, '_> {
         match expression.operand.take_if(|_| matches!(bracket, b'(' | b'[')) {
             Some(receiver) => {
                 frame.start = expression.start.unwrap_or(start);
-                frame.callee = Some(mem::take(&mut expression.path));
+                frame.callee = Some(names::ending(&mem::take(&mut expression.path)).into());
                 frame.receiver = receiver;
             }
             None => expression.push_operand(""),
@@ -226,8 +230,13 @@ impl<'a> Reader<'a, '_> {
             let value = self.machine.copy(&value);
             self.store(target, value);
         }
-        if self.frame.bracket != 0 {
-            self.frame.entries.push(Entry { key, name: first_name, value });
+        match self.frame.entries.get_mut(MAX_ENTRIES) {
+            Some(last) => {
+                last.value.text.push(ITEM);
+                last.value.append(&value);
+            }
+            None if self.frame.bracket != 0 => self.frame.entries.push(Entry { key, name: first_name, value }),
+            None => {}
         }
     }
 

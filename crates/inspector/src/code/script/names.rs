@@ -7,11 +7,13 @@ use super::expression::Frame;
 use crate::code::value::Value;
 use crate::code::{Action, Language};
 
-/// Only the end of a dotted name is ever looked at, and a chain of calls can be as long as the file.
-const MAX_PATH: usize = 128;
+/// The end of a dotted name. No more is ever looked at, and a chain of members can be as long as the file.
+pub fn ending(path: &str) -> &str {
+    &path[path.ceil_char_boundary(path.len().saturating_sub(128))..]
+}
 
 pub fn is_environment(path: &str) -> bool {
-    matches!(path.rsplit('.').next(), Some("env" | "environ" | "ENV" | "$_ENV"))
+    matches!(ending(path).rsplit('.').next(), Some("env" | "environ" | "ENV" | "$_ENV"))
 }
 
 impl<'a> Reader<'a, '_> {
@@ -85,8 +87,7 @@ impl<'a> Reader<'a, '_> {
     fn member(&mut self, name: &str) {
         let owner = std::mem::take(&mut self.frame.expression.path);
         let receiver = self.frame.expression.operand.take().unwrap_or_default();
-        let kept = owner.rsplit_once('.').filter(|_| owner.len() > MAX_PATH).map_or(&*owner, |(_, last)| last);
-        let path = format!("{}.{name}", &kept[..kept.floor_char_boundary(MAX_PATH)]);
+        let path = format!("{}.{name}", ending(&owner));
         self.frame.expression.operand = Some(match (&*owner, name) {
             _ if is_environment(&owner) && !name.contains(|c: char| c.is_ascii_lowercase()) => {
                 self.machine.environment(name)
@@ -96,7 +97,7 @@ impl<'a> Reader<'a, '_> {
             ("sys", "executable") => Value::literal("python"),
             ("process", "execPath") => Value::literal("node"),
             ("sys" | "process" | "Bun", "stdin") => self.stdin.clone(),
-            (_, "parent") => receiver.parent(),
+            (_, "parent") if self.machine.spend(receiver.text.len()) => receiver.parent(),
             // A method needs to know what it is called on, so a member that is not known keeps that value.
             _ => self.machine.assigned(&path).unwrap_or(receiver),
         });
@@ -124,7 +125,7 @@ impl<'a> Reader<'a, '_> {
     /// Counts the files that the Python module just named could be.
     pub(super) fn import(&mut self) {
         if self.importing {
-            let path = self.frame.expression.path.trim_start_matches('.').replace('.', "/");
+            let path = ending(&self.frame.expression.path).trim_start_matches('.').replace('.', "/");
             for end in path.match_indices('/').map(|(end, _)| end).chain([path.len()]).filter(|&end| end > 0) {
                 self.machine.mention(&format!("{0}.py {0}/__init__.py {0}.pyc {0}.so", &path[..end]));
             }

@@ -13,7 +13,7 @@ use super::{Action, Machine};
 
 /// Follows `source` and gives what it prints.
 pub fn read(machine: &mut Machine, source: &str, stdin: &Value) -> Value {
-    let Some(tree) = parse::parse(source) else {
+    let Some(tree) = parse::cost(source).filter(|&cost| machine.spend(cost)).and_then(|_| parse::parse(source)) else {
         machine.give_up("it is too complex to parse");
         return Value::unknown();
     };

@@ -45,9 +45,7 @@ impl<'a> Walker<'a> {
         let text = self.text(node);
         let value = match node.kind() {
             "raw_string" => Value::literal(text.get(1..text.len().saturating_sub(1)).unwrap_or_default()),
-            "ansi_c_string" => {
-                Value::literal(crate::code::script::unescape(text.get(2..text.len() - 1).unwrap_or_default()))
-            }
+            "ansi_c_string" => Value::literal(crate::code::unescape(text.get(2..text.len() - 1).unwrap_or_default())),
             "string" => {
                 let inside = node.start_byte() + 1..node.end_byte().saturating_sub(1);
                 self.interpolate(node, inside, stdin, |text| unescape(text, |c| "\"\\$`".contains(c)))
