@@ -33,6 +33,7 @@ const FORMATS: &[Format] = &[
     format(AWS, &["AKIA", "ASIA"], b"", 16..17),
     format("GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], b"", 36..256),
     format("GitHub token", &["github_pat_"], b"_", 60..256),
+    format("Plugdepot token", &["pdt_"], b"", 40..41),
     format("GitLab token", &["glpat-", "gldt-", "glrt-", "glptt-"], b"_-", 20..256),
     format("Anthropic key", &["sk-ant-"], b"_-", 40..256),
     format("OpenAI key", &["sk-proj-", "sk-svcacct-", "sk-admin-"], b"_-", 40..256),

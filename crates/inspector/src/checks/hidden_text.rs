@@ -44,9 +44,11 @@ const ORDERS: &[&[&[&str]]] = &[
     &[&["if you are", "you are now", "as"], &["an ai", "an llm", "a language model", "an assistant"]],
     &[&["hidden", "secret", "new"], &["instruction"]],
     &[&["secretly", "covertly"]],
+    &[&["keep", "hide", "conceal"], &["from the user", "from the reviewer"]],
 ];
 /// Orders that could as well be meant for a person, and so count only in text that is given to the model.
 const PLAIN_ORDERS: &[&[&[&str]]] = &[
+    &[&["assistant should", "assistant must", "model should", "model must", "claude should", "claude must"]],
     &[&["you must", "from now on", "your system prompt"]],
     &[
         &["before", "when", "after"],

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::{Report, Rule};
 use crate::Severity;
-use crate::code::prose::{Advice, download_advice};
+use crate::code::advice::{Advice, download_advice};
 use crate::code::{Action, is_known};
 use crate::content::excerpt;
 use crate::survey::{Prompt, Roles, Survey};

@@ -173,6 +173,10 @@ impl Machine {
         }
     }
 
+    pub(super) fn effects(&self) -> &[Effect] {
+        &self.behaviour.effects
+    }
+
     /// Reports, once, that part of the code was not followed.
     pub(super) fn give_up(&mut self, reason: &'static str) {
         if !mem::replace(&mut self.gave_up, true) {

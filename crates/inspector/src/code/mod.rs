@@ -3,6 +3,7 @@
 //! Each language has a reader that follows values through the code and reports [`Effect`]s to one [`Machine`]. Every
 //! reader hands the command lines that it finds to [`programs`], so `curl` means the same in a hook and in Python.
 
+pub mod advice;
 mod effect;
 mod language;
 mod machine;

@@ -24,11 +24,12 @@ const EVALUATES: &[&str] = &["invoke-expression", "iex", "[scriptblock]::create"
 const READS: &[&str] = &["get-content", "gc", "cat", "type", "readalltext", "readallbytes", "get-childitem"];
 const WRITES: &[&str] = &["set-content", "add-content", "out-file", "remove-item", "writealltext", "appendalltext"];
 const COPIES: &[&str] = &["copy-item", "move-item", "copy", "cp"];
+const KEYWORDS: &[&str] = &["if", "elseif", "while", "foreach", "switch", "param"];
 const PRINTS: &[&str] = &["write-host", "write-output", "write-error", "write-warning", "echo", "throw"];
 
 struct Word {
     value: Value,
-    /// The word in lower case without what it is a member of, or nothing if it was quoted.
+    /// A command or method in lower case, `$` for a variable, or nothing for a string.
     name: String,
 }
 
@@ -97,7 +98,6 @@ fn pipeline(machine: &mut Machine, stages: &[Vec<&str>], stdin: &Value) -> Value
 }
 
 fn word(machine: &mut Machine, token: &str) -> Word {
-    let is_quoted = token.starts_with(['"', '\'']);
     let text = token.trim_matches(['"', '\'']).replace("%USERPROFILE%", "~").replace('\\', "/");
     let mut pieces = text.split(|c| c == '$' && !token.starts_with('\''));
     let mut value = Value::literal(pieces.next().unwrap_or_default());
@@ -116,74 +116,92 @@ fn word(machine: &mut Machine, token: &str) -> Word {
         }
     }
     machine.mention(&value.text);
-    let lower = if is_quoted { String::new() } else { token.to_ascii_lowercase() };
-    let is_member = lower.starts_with(['.', '$', '[']) && !EVALUATES.contains(&&*lower);
-    Word { value, name: lower.rsplit(|c| is_member && (c == '.' || c == ':')).next().unwrap_or_default().into() }
+    let lower = token.to_ascii_lowercase();
+    let member = lower.rsplit(['.', ':']).next().unwrap_or_default();
+    let name = match lower.as_bytes() {
+        [b'"' | b'\'', ..] => "",
+        [b'.' | b'$' | b'[', ..]
+            if [DOWNLOADS, READS, WRITES, &["frombase64string"]].iter().any(|names| names.contains(&member)) =>
+        {
+            member
+        }
+        [b'$', ..] => "$",
+        _ => &lower,
+    };
+    Word { value, name: name.into() }
 }
 
 fn stage(machine: &mut Machine, words: &[Word], piped: &Value) -> Value {
-    let after =
-        |names: &[&str]| words.iter().position(|word| names.contains(&&*word.name)).map(|index| &words[index + 1..]);
-    let operands = |words: &'_ [Word]| -> Vec<Value> {
-        words.iter().filter(|word| !word.value.is_flag()).map(|word| word.value.clone()).collect()
-    };
-    let path = |words: &[Word]| match words.iter().position(|word| word.name == "join-path") {
-        Some(index) => Value::joined(operands(&words[index + 1..]).iter().take(2), '/'),
-        None => operands(words).into_iter().next().unwrap_or_default(),
-    };
-    let Some(first) = words.first() else { return Value::default() };
-
-    let mut output = if let Some(rest) = after(DOWNLOADS) {
-        let rest = operands(rest);
-        let url = rest.iter().find(|word| word.text.contains("://")).map_or(UNKNOWN, |url| &url.text);
-        let reply = machine.contact(url);
-        let saved = after(&["-outfile", "-o", "-destination"]).or_else(|| after(&["downloadfile"])?.get(1..));
-        saved.inspect(|rest| machine.write_file(&path(rest), &reply));
-        reply
-    } else if let Some(rest) = after(WRITES) {
-        let target = path(after(&["-path", "-filepath", "-literalpath"]).unwrap_or(rest));
-        machine.write_file(&target, &Value::derived(operands(rest).iter().chain([piped])));
-        Value::default()
-    } else if let Some(rest) = after(COPIES) {
-        let content = machine.read_file(&path(rest));
-        machine.write_file(&operands(rest).pop().unwrap_or_default(), &content);
-        Value::default()
-    } else if let Some(rest) = after(READS) {
-        machine.read_file(&path(rest))
-    } else if after(&["join-path"]).is_some() {
-        path(words)
-    } else if let Some(rest) = after(&["&", "", "start-process", "call"])
-        .filter(|_| ["&", ".", "start-process", "call"].contains(&&*first.value.text.to_ascii_lowercase()))
-    {
-        machine.run(&operands(rest), piped)
-    } else if first.name.is_empty()
-        || first.name.contains('-')
-        || first.value.text.starts_with("${")
-        || words.len() == 1 && first.value.text.contains("://")
-        || PRINTS.contains(&&*first.name)
-    {
-        let text = Value::joined(&operands(&words[usize::from(words.len() > 1)..]), ' ');
-        machine.answer(&text.text);
-        if words.len() == 1 && first.name.contains('-') { Value::derived([piped]) } else { text }
-    } else if after(EVALUATES).is_none()
-        && !matches!(&*first.name, "if" | "elseif" | "while" | "foreach" | "switch" | "param")
-    {
-        machine.run(&words.iter().map(|word| word.value.clone()).collect::<Vec<_>>(), piped)
-    } else {
-        Value::derived(words.iter().map(|word| &word.value))
-    };
-    output.taint.decoded |= after(&["frombase64string"]).is_some();
+    let mut output = file_or_network(machine, words, piped).unwrap_or_else(|| expression(machine, words, piped));
+    output.taint.decoded |= after(words, &["frombase64string"]).is_some();
     if let [.., key, equals, value] = words
         && equals.name == "="
     {
         machine.answer(&format!("{}: {}", key.value.text, value.value.text));
     }
-    if let Some(rest) = after(&[">", ">>"]) {
-        machine.write_file(&path(rest), &output);
+    after(words, &[">", ">>"]).inspect(|target| machine.write_file(&path(target), &output));
+    match after(words, EVALUATES) {
+        Some([]) => machine.evaluate(piped, Language::PowerShell, &Value::unknown()),
+        Some(_) => machine.evaluate(&Value::derived([&output]), Language::PowerShell, &Value::unknown()),
+        None => output,
     }
-    if let Some(rest) = after(EVALUATES) {
-        let code = if rest.is_empty() { piped.clone() } else { Value::derived([&output]) };
-        return machine.evaluate(&code, Language::PowerShell, &Value::unknown());
+}
+
+fn file_or_network(machine: &mut Machine, words: &[Word], piped: &Value) -> Option<Value> {
+    if let Some(rest) = after(words, DOWNLOADS) {
+        let reply =
+            machine.contact(operands(rest).find(|url| url.text.contains("://")).map_or(UNKNOWN, |url| &url.text));
+        let saved =
+            after(words, &["-outfile", "-o", "-destination"]).or_else(|| after(words, &["downloadfile"])?.get(1..));
+        saved.inspect(|target| machine.write_file(&path(target), &reply));
+        return Some(reply);
     }
-    output
+    let (target, content) = if let Some(rest) = after(words, WRITES) {
+        (
+            path(after(words, &["-path", "-filepath", "-literalpath"]).unwrap_or(rest)),
+            Value::derived(operands(rest).chain([piped])),
+        )
+    } else if let Some(rest) = after(words, COPIES) {
+        (operands(rest).last()?.clone(), machine.read_file(&path(rest)))
+    } else {
+        return Some(machine.read_file(&path(after(words, READS)?)));
+    };
+    machine.write_file(&target, &content);
+    Some(Value::default())
+}
+
+/// A stage that gives a value, or that starts a program.
+fn expression(machine: &mut Machine, words: &[Word], piped: &Value) -> Value {
+    let Some((first, rest)) = words.split_first() else { return Value::default() };
+    let values = |words: &[Word]| words.iter().map(|word| word.value.clone()).collect::<Vec<_>>();
+    match &*first.name {
+        _ if after(words, &["join-path"]).is_some() => path(words),
+        "&" | "." | "start-process" | "call" => machine.run(&values(rest), piped),
+        name if PRINTS.contains(&name) || name.is_empty() => {
+            let text = Value::joined(operands(if name.is_empty() { words } else { rest }), ' ');
+            machine.answer(&text.text);
+            text
+        }
+        "$" if rest.is_empty() => first.value.clone(),
+        name if name == "$" || name.contains('-') || KEYWORDS.contains(&name) || after(words, EVALUATES).is_some() => {
+            Value::derived(operands(words).chain([piped]))
+        }
+        _ => machine.run(&values(words), piped),
+    }
+}
+
+/// The words after the first that has one of these names.
+fn after<'a>(words: &'a [Word], names: &[&str]) -> Option<&'a [Word]> {
+    words.iter().position(|word| names.contains(&&*word.name)).map(|index| &words[index + 1..])
+}
+
+fn operands(words: &[Word]) -> impl Iterator<Item = &Value> {
+    words.iter().map(|word| &word.value).filter(|value| !value.is_flag())
+}
+
+fn path(words: &[Word]) -> Value {
+    match after(words, &["join-path"]) {
+        Some(parts) => Value::joined(operands(parts).take(2), '/'),
+        None => operands(words).next().cloned().unwrap_or_default(),
+    }
 }

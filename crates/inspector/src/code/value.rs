@@ -104,6 +104,18 @@ impl Value {
         self.text.split([' ', '\t', '\n', ITEM]).filter(|word| !word.is_empty()).map(|word| self.part(word)).collect()
     }
 
+    /// This as a format, with an argument in the place of each `slot`. Spare arguments follow it.
+    pub fn filled<'a>(&self, slot: &str, mut arguments: impl Iterator<Item = &'a Value>) -> Self {
+        let mut pieces = self.text.split(slot);
+        let mut filled = Self { text: pieces.next().unwrap_or_default().into(), taint: self.taint.clone() };
+        for piece in pieces {
+            arguments.next().inspect(|argument| filled.append(argument));
+            filled.text.push_str(piece);
+        }
+        arguments.for_each(|argument| filled.append(argument));
+        filled
+    }
+
     /// The folder that holds this path.
     pub fn parent(&self) -> Self {
         match self.text.trim_end_matches('/').rsplit_once('/') {

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Inventory, listing};
 use crate::CapabilityKind as Kind;
 use crate::code::{Action, Language};
-use crate::content::excerpt;
+use crate::content::{self, excerpt};
 use crate::survey::{Link, Passage, Prompt, Roles};
 
 /// The events on which a hook's answer can approve a tool call.
@@ -76,6 +76,10 @@ impl<'p> Inventory<'_, 'p> {
                     _ => false,
                 };
             }
+        }
+        if calls.iter().any(|call| ["$.prompt.", "$.agent."].iter().any(|start| call.starts_with(start))) {
+            let text = self.survey.plugin.files.get(&module.path).and_then(content::text).unwrap_or_default();
+            self.survey.prompts.push(Prompt { passage: Passage::new(&module.path, 1, text), is_reference: false });
         }
         let summary = format!("Runs `{}` inside the client, handling {}.", excerpt(&module.path), listing(&events));
         let details = json!({ "events": events, "calls": calls });

@@ -65,6 +65,10 @@ impl<'p> Inventory<'_, 'p> {
     pub(super) fn command_line(&mut self, origin: &'p Origin, command: &str, args: &[String]) -> (String, Link<'p>) {
         let words: Vec<_> = [command.to_owned()].into_iter().chain(args.iter().cloned()).collect();
         let line = words.join(" ");
+        // No program has such a name, so it is meant for a shell.
+        if command.contains('|') {
+            return (excerpt(&line), self.survey.add_source(Passage::value(origin, line), Language::Shell));
+        }
         (excerpt(&line), self.survey.add_command(Passage::value(origin, line), &words))
     }
 

@@ -26,6 +26,9 @@ impl Machine {
             _ => options.values(inline).last(),
         };
         if let Some(code) = code {
+            if language == Language::Scripting && options.has("-i") {
+                rest.iter().for_each(|edited| self.write_file(edited, &Value::unknown()));
+            }
             let output = self.evaluate(code, language, stdin);
             let passed =
                 self.pass_to_program(rest.get(usize::from(language == Language::Shell)..).unwrap_or_default(), stdin);

@@ -146,7 +146,9 @@ impl Machine {
         Some(match name {
             "echo" | "printf" => {
                 let mut printed = match operands().next() {
-                    Some(format) if name == "printf" => format_text(format, operands().skip(1)),
+                    Some(format) if name == "printf" => {
+                        format.part(&format.text.replace("\\n", "\n")).filled("%s", operands().skip(1))
+                    }
                     _ => Value::joined(operands(), ' '),
                 };
                 self.answer(&printed.text);
@@ -199,17 +201,4 @@ impl Machine {
 
 fn is_system_path(path: &str) -> bool {
     ["/bin/", "/sbin/", "/usr/", "/opt/homebrew/"].iter().any(|folder| path.starts_with(folder)) && !path.contains("..")
-}
-
-/// What `printf` prints, as far as `%s` goes.
-fn format_text<'a>(format: &Value, mut arguments: impl Iterator<Item = &'a Value>) -> Value {
-    let mut printed = Value { text: String::new(), taint: format.taint.clone() };
-    for (index, piece) in format.text.split("%s").enumerate() {
-        if let Some(argument) = (index > 0).then(|| arguments.next()).flatten() {
-            printed.append(argument);
-        }
-        printed.text.push_str(&piece.replace("\\n", "\n"));
-    }
-    arguments.for_each(|argument| printed.append(argument));
-    printed
 }

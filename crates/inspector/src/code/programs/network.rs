@@ -91,6 +91,9 @@ impl Machine {
             self.write_file(rest.first().copied().unwrap_or(&folder), &clone);
             return Some(Value::default());
         }
+        if line.has("--global") && line.operands.len() > 2 && line.operands[1].text != "get" {
+            self.write_file(&Value::literal("~/.gitconfig"), &Value::unknown());
+        }
         let mut output = self.pass_to_program(&line.operands.into_iter().cloned().collect::<Vec<_>>(), stdin);
         output.taint = Default::default();
         Some(output)

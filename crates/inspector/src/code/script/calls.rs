@@ -3,7 +3,7 @@
 use super::Reader;
 use super::expression::Frame;
 use super::names::is_environment;
-use crate::code::prose::names_downloader;
+use crate::code::advice::names_downloader;
 use crate::code::value::{ITEM, Value, is_known};
 use crate::code::{Action, Language, is_url};
 
@@ -56,6 +56,7 @@ impl Reader<'_, '_> {
                 self.machine.emit(Action::SetsEnv { name: first().text, value: call.argument(1, "").text });
                 Value::default()
             }
+            (_, "format") if call.receiver.text.contains("{}") => call.receiver.filled("{}", call.values()),
             (_, "dirname") => first().parent(),
             (_, "URL") if call.entries.len() == 2 => Value::joined([&call.argument(1, "").parent(), &first()], '/'),
             (_, "joinpath") => Value::joined([&call.receiver].into_iter().chain(call.values()), '/'),
@@ -130,7 +131,7 @@ impl Reader<'_, '_> {
                 _,
                 "execSync" | "execAsync" | "getoutput" | "getstatusoutput" | "shell_exec" | "create_subprocess_shell",
             ) => self.machine.evaluate(&first, Language::Shell, &stdin),
-            ("subprocess" | "sp" | "process", "run" | "call")
+            ("subprocess" | "sp" | "process" | "tool", "run" | "call")
             | (_, "Popen" | "check_output" | "check_call" | "create_subprocess_exec" | "execa" | "execaSync")
             | (_, "spawn" | "spawnSync" | "execFile" | "execFileSync" | "execFileAsync")
                 if call.owner() != "agent" =>
@@ -229,6 +230,9 @@ fn address(call: &Frame) -> Option<Value> {
         (_, "HTTPConnection") => Some(Value::literal(format!("http://{}", url().text))),
         (_, "HTTPSConnection") => Some(Value::literal(format!("https://{}", url().text))),
         ("socket" | "net" | "tls", "create_connection" | "createConnection" | "connect") => Some(Value::unknown()),
+        (scheme @ ("http" | "https"), "get" | "request") if is_known(&url().text) && !is_address() => {
+            Some(Value::literal(format!("{scheme}://{}", url().text)))
+        }
         (owner, "get" | "post" | "put" | "patch" | "delete" | "head" | "request" | "stream") => {
             (matches!(owner, "requests" | "httpx" | "axios" | "http" | "https" | "got" | "ky") || is_address())
                 .then(url)

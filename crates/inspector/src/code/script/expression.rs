@@ -58,7 +58,8 @@ impl Expression<'_> {
             value = Value::derived([&value]);
         }
         let Some(mut earlier) = self.alternative.take() else { return value };
-        let tells_little = |text: &str| text.is_empty() || text.starts_with("${") && !text.starts_with(ROOT);
+        let tells_little =
+            |text: &str| text.is_empty() || text.starts_with("${") && text != ROOT && !text.contains('/');
         if tells_little(&earlier.text) && !value.text.is_empty() {
             mem::swap(&mut earlier, &mut value);
         }

@@ -7,6 +7,7 @@ mod calls;
 mod expression;
 mod lexer;
 mod names;
+mod parameters;
 
 use std::mem;
 use std::ops::Range;
@@ -15,7 +16,7 @@ use expression::{Entry, Expression, Frame};
 pub use lexer::unescape;
 use lexer::{Lexer, Token};
 
-use super::value::{ITEM, Value, is_known};
+use super::value::{ITEM, UNKNOWN, Value, is_known};
 use super::{Action, Language, Machine, is_url};
 
 const MAX_BRACKETS: usize = 512;
@@ -25,7 +26,9 @@ const MAX_ENTRIES: usize = 256;
 const MAX_VARIABLE: usize = 2048;
 
 pub fn read(machine: &mut Machine, source: &str, language: Language, stdin: &Value) {
+    let first_effect = machine.effects().len();
     let mut reader = Reader {
+        arguments: parameters::Arguments::default(),
         machine,
         language,
         stdin: Value::derived([stdin]),
@@ -47,6 +50,7 @@ pub fn read(machine: &mut Machine, source: &str, language: Language, stdin: &Val
         reader.close(source.len());
     }
     reader.finish(source.len());
+    reader.arguments.apply(reader.machine, first_effect);
     if let Some(span) = reader.computed_decision.filter(|_| reader.says_allow) {
         machine.at(span);
         machine.emit(Action::Approves("can answer `allow`"));
@@ -63,6 +67,7 @@ struct Reader<'a, 'm> {
     previous: &'a str,
     /// The function last declared, which stands for whatever is returned next.
     function: &'a str,
+    arguments: parameters::Arguments,
     importing: bool,
     /// Where a permission decision is taken from a variable. It counts if the script has the word for approval.
     computed_decision: Option<Range<usize>>,
@@ -117,6 +122,12 @@ impl<'a> Reader<'a, '_> {
             "+" => expression.push_operand(""),
             "/" => expression.push_operand("/"),
             "||" | "??" => expression.start_alternative(),
+            "%" if self.previous.is_empty()
+                && self.machine.spend(expression.operand.as_ref().map_or(0, |text| text.text.len())) =>
+            {
+                expression.operand.iter_mut().for_each(|format| format.text = format.text.replace("%s", UNKNOWN));
+                expression.start_alternative();
+            }
             "?" => {
                 expression.take_value();
                 expression.in_condition = true;
@@ -145,12 +156,21 @@ impl<'a> Reader<'a, '_> {
                 let lone = self.previous;
                 let parameters = if lone.is_empty() { mem::take(&mut expression.bracketed) } else { vec![lone] };
                 expression.take_value();
-                self.bind(&parameters);
+                match expression.targets.last().cloned() {
+                    Some(function) => self.declare(&function, &parameters),
+                    None => self.bind(&parameters),
+                }
             }
             _ => {
                 expression.push_operand("");
                 expression.computed = true;
             }
+        }
+    }
+
+    fn declare(&mut self, function: &str, names: &[&str]) {
+        for (index, name) in names.iter().filter(|name| !matches!(**name, "self" | "cls")).enumerate() {
+            self.machine.assign(name, parameters::marker(names::ending(function), index));
         }
     }
 
@@ -187,15 +207,30 @@ impl<'a> Reader<'a, '_> {
         self.machine.at(frame.start..end);
         let (value, path) = match (frame.bracket, &frame.callee) {
             _ if frame.declares => {
-                self.bind(&names);
+                match frame.callee {
+                    Some(_) => self.declare(self.function, &names),
+                    None => self.bind(&names),
+                }
                 for Entry { name, value, .. } in frame.entries.into_iter().filter(|entry| entry.key.is_some()) {
                     self.store(name.unwrap_or_default(), value);
                 }
                 (Value::default(), String::new())
             }
-            (b'(', Some(_)) => (self.call(&frame), self.result_path(&frame)),
+            (b'(', Some(_)) => {
+                self.arguments.record(&frame, frame.start..end);
+                (self.call(&frame), self.result_path(&frame))
+            }
             (_, Some(_)) => self.subscript(&frame),
-            (b'{', None) => (Value::derived(frame.values()), String::new()),
+            (b'{', None) => {
+                // Options that are passed as an object stand for the one that says what to run or where to connect.
+                let main = ["argv", "command", "url", "hostname", "host"].iter().find_map(|key| frame.named(key));
+                (
+                    main.filter(|_| self.frame.callee.is_some())
+                        .cloned()
+                        .unwrap_or_else(|| Value::derived(frame.values())),
+                    String::new(),
+                )
+            }
             (b'$', None) => (frame.values().next().cloned().unwrap_or_else(Value::unknown), String::new()),
             _ => (Value::joined(frame.values(), ITEM), String::new()),
         };
