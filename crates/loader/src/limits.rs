@@ -17,7 +17,9 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The client downloads at most 256 MiB. The rest is room for the canonical zip's headers.
+    /// The client downloads 256 MiB, of which the end of a zip takes a little.
+    pub(crate) const MAX_PACKED_BYTES: u64 = (256 << 20) - 1024;
+    /// The rest is room for the canonical zip's records.
     const MAX_UNPACKED_BYTES: u64 = 240 << 20;
     /// The client unpacks at most this many entries.
     const MAX_FILES: usize = 100_000;

@@ -2,6 +2,7 @@
 
 mod pack;
 pub(crate) mod path;
+pub(crate) mod zip_writer;
 
 use std::{collections::BTreeMap, fmt, sync::OnceLock};
 

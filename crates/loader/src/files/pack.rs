@@ -1,11 +1,8 @@
 //! The canonical zip.
 
-use std::io::Write;
-
 use flate2::{Compress, Compression, FlushCompress, Status};
-use rawzip::{CompressionMethod, DataDescriptorOutput, ZipArchiveWriter, path::EntryPath, time::UtcDateTime};
 
-use super::Files;
+use super::{Files, zip_writer::ZipWriter};
 
 /// The client refuses a zip that unpacks to more than 50 times its size.
 const MAX_RATIO: usize = 48;
@@ -18,30 +15,16 @@ impl Files {
     ///
     /// Equal files give equal bytes from one build on one kind of processor. Compare releases by
     /// [`digest`](Self::digest), which does not depend on the compressor.
+    ///
+    /// # Panics
+    ///
+    /// If the zip would pass 4 GiB, which no [`Limits`](crate::Limits) let a [`Loader`](crate::Loader) reach.
     pub fn to_zip(&self) -> Vec<u8> {
-        self.write_zip().expect("valid paths can be written to memory")
-    }
-
-    fn write_zip(&self) -> Result<Vec<u8>, rawzip::Error> {
-        let time = UtcDateTime::from_components(1980, 1, 2, 0, 0, 0, 0).expect("the date exists");
-        let mut archive = ZipArchiveWriter::builder().with_capacity(self.len()).build(Vec::new());
-        let mut deflater = Deflater::new();
+        let (mut writer, mut deflater) = (ZipWriter::default(), Deflater::new());
         for (path, file) in self.iter() {
-            let bytes = file.bytes();
-            let (method, data) = match deflater.shrink(bytes) {
-                Some(deflated) => (CompressionMethod::DEFLATE, deflated),
-                None => (CompressionMethod::STORE, bytes),
-            };
-            let (mut entry, _) = archive
-                .new_file(EntryPath::conformant(path))
-                .compression_method(method)
-                .last_modified(time)
-                .unix_permissions(if file.is_executable() { 0o100_755 } else { 0o100_644 })
-                .start()?;
-            entry.write_all(data)?;
-            entry.finish(DataDescriptorOutput::new(crc32fast::hash(bytes), bytes.len() as u64))?;
+            writer.add(path, file, deflater.shrink(file.bytes()));
         }
-        archive.finish()
+        writer.finish()
     }
 }
 
@@ -58,7 +41,7 @@ impl Deflater {
 
     /// The deflated bytes, or `None` where storing is as good.
     fn shrink(&mut self, bytes: &[u8]) -> Option<&[u8]> {
-        if !self.looks_compressible(bytes) || !self.deflate(bytes) {
+        if bytes.is_empty() || !self.looks_compressible(bytes) || !self.deflate(bytes) {
             return None;
         }
         if self.output.len() * MAX_RATIO < bytes.len() {

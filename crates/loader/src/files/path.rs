@@ -30,7 +30,7 @@ pub enum PathError {
 pub(super) fn validate(path: &str) -> Result<(), PathError> {
     if path.len() > MAX_PATH_BYTES || path.split('/').any(|name| name.len() > MAX_NAME_BYTES) {
         Err(PathError::TooLong)
-    } else if path.split('/').any(|name| matches!(name, "" | "." | "..")) {
+    } else if is_absolute(path) || path.split('/').any(is_not_a_name) {
         Err(PathError::NotRelative)
     } else if path.contains(|c: char| c.is_control() || c == '\\') {
         Err(PathError::Character)
@@ -39,6 +39,11 @@ pub(super) fn validate(path: &str) -> Result<(), PathError> {
         let taken = path.split('/').any(belongs_to_git) || folder_or_alias.split('/').any(spells_gitattributes);
         if taken { Err(PathError::Git) } else { Ok(()) }
     }
+}
+
+/// Windows reads `.. ` as `..`, so the client refuses a zip that holds it.
+fn is_not_a_name(name: &str) -> bool {
+    matches!(name, "" | "." | "..") || name.starts_with(".. ")
 }
 
 /// `.git` or `.gitmodules` in any spelling. `git fsck` refuses the one, and judges the contents of the other.

@@ -20,7 +20,7 @@ pub(crate) use ignored::Ignored;
 
 use crate::{
     Files, Finding, LeftOut, LeftOutReason, Limits, PathError, Rule, Severity,
-    files::path,
+    files::{path, zip_writer::entry_overhead},
     limits::size,
     report::{Findings, Place, Quoted, visible},
 };
@@ -51,6 +51,8 @@ pub(crate) struct Intake {
     left_out: BTreeSet<LeftOut>,
     files: usize,
     bytes: u64,
+    /// What the canonical zip will need for names and records.
+    overhead: u64,
 }
 
 impl Intake {
@@ -58,7 +60,7 @@ impl Intake {
     const MAX_LEFT_OUT: usize = 1000;
 
     pub(crate) fn new(limits: Limits) -> Self {
-        Self { limits, findings: Findings::default(), left_out: BTreeSet::new(), files: 0, bytes: 0 }
+        Self { limits, findings: Findings::default(), left_out: BTreeSet::new(), files: 0, bytes: 0, overhead: 0 }
     }
 
     fn refuse<'a>(
@@ -82,10 +84,13 @@ impl Intake {
     pub(crate) fn admit(&mut self, path: &str, bytes: u64) -> Result<(), Refused> {
         let Limits { max_unpacked_bytes, max_files, max_depth, .. } = self.limits;
         self.files += 1;
+        self.overhead += entry_overhead(path);
         self.bytes = self.bytes.saturating_add(bytes);
         let (rule, message) = if self.bytes > max_unpacked_bytes {
             let limit = size(max_unpacked_bytes);
             (Rule::UnpackedTooLarge, format!("with {}, the files pass the limit of {limit} unpacked", Quoted(path)))
+        } else if self.bytes.saturating_add(self.overhead) > Limits::MAX_PACKED_BYTES {
+            (Rule::UnpackedTooLarge, "the files and their names pass the 256 MiB that the client downloads".to_owned())
         } else if self.files > max_files {
             (Rule::TooManyFiles, format!("there are more than {max_files} files"))
         } else if path::folders(path).count() > max_depth {

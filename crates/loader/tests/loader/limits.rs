@@ -2,7 +2,7 @@ use plugdepot_loader::{Files, Limits, Loader, MANIFEST_PATH, Rule};
 
 use crate::{
     support::{codes, load, manifest},
-    zips::{Entry, file, link, plugin, zip},
+    zips::{Entry, Form, file, link, plugin, zip},
 };
 
 #[test]
@@ -35,6 +35,16 @@ fn each_limit_admits_its_value_and_refuses_one_more() {
 fn no_setting_lets_in_more_than_the_client_installs() {
     let zip = zip(&[Entry { declared_size: Some(256 << 20), ..file("SKILL.md", "x") }]);
     let loader = Loader::new().limits(Limits { max_unpacked_bytes: u64::MAX, ..Limits::default() });
+    assert_eq!(codes(&loader.load_zip(&zip)), [Rule::UnpackedTooLarge]);
+}
+
+#[test]
+fn long_names_cannot_take_the_zip_past_what_the_client_downloads() {
+    let folder = vec!["n".repeat(250); 4].join("/");
+    let mut entries: Vec<_> = (0..9000).map(|n| file(format!("{folder}/{n}"), "")).collect();
+    entries.push(Entry { declared_size: Some(240 << 20), ..file("SKILL.md", "x") });
+    let loader = Loader::new().limits(Limits { max_unpacked_bytes: u64::MAX, ..Limits::default() });
+    let zip = Form { stored: true, ..Form::default() }.zip(&entries);
     assert_eq!(codes(&loader.load_zip(&zip)), [Rule::UnpackedTooLarge]);
 }
 

@@ -19,6 +19,21 @@ fn the_canonical_zip_is_sorted_with_two_modes_and_utf8_names() {
 }
 
 #[test]
+fn every_name_is_packed_as_it_is() {
+    let files = files(&[("x:hooks/hooks.json", ""), ("commands/task:new.md", ""), ("a..b/...", ""), ("é:é", "")]);
+    assert_eq!(Files::from_zip(&files.to_zip(), Limits::default()).unwrap(), files);
+}
+
+#[test]
+fn more_files_than_a_plain_zip_counts_are_packed() {
+    let mut files = Files::new();
+    (0..66_000).for_each(|n| files.insert(&n.to_string(), "", false).unwrap());
+    let zip = files.to_zip();
+    assert_eq!(rawzip::ZipArchive::from_slice(&zip).unwrap().entries_hint(), 66_000);
+    assert_eq!(Files::from_zip(&zip, Limits { max_files: 66_000, ..Limits::default() }).unwrap(), files);
+}
+
+#[test]
 fn very_compressible_files_stay_under_the_clients_ratio_and_small() {
     for size in [4_000, 100_000, 2_000_000] {
         let files = files(&[("table.csv", &"0".repeat(size))]);
@@ -41,7 +56,7 @@ fn the_digest_covers_paths_modes_and_contents() {
 #[test]
 fn files_refuse_paths_that_are_not_plain() {
     let mut files = files(&[("a/b", "x")]);
-    for path in ["", "/a", "a//c", "./c", "a/../c", "c/"] {
+    for path in ["", "/a", "c:/a", "a/.. /c", "a//c", "./c", "a/../c", "c/"] {
         assert_eq!(files.insert(path, "x", false), Err(PathError::NotRelative), "{path}");
     }
     assert_eq!(files.insert("a\\c", "x", false), Err(PathError::Character));

@@ -16,7 +16,7 @@ use crate::{
 /// Only files have a dot in their name, so no path is both a file and a folder.
 fn tree() -> impl Strategy<Value = Vec<Entry>> {
     let bytes = prop_oneof![vec(any::<u8>(), 0..200), (0..20_000_usize).prop_map(|size| vec![b'a'; size])];
-    btree_map("([a-cé ]{1,3}/){0,3}[a-cñ日]{1,3}\\.(md|sh)", bytes, 0..8).prop_map(|tree| {
+    btree_map("([a-cé ]{1,3}/){0,3}[a-cñ日:*?.]{1,3}\\.(md|sh)", bytes, 0..8).prop_map(|tree| {
         tree.into_iter().map(|(path, bytes)| file(path, bytes)).chain([file(MANIFEST_PATH, manifest(""))]).collect()
     })
 }
