@@ -1,11 +1,21 @@
 //! The service and its CLI, tested from outside: over HTTP, on real Postgres, with real git.
 
 mod archives;
+mod catalog_size;
 mod catalogs;
+mod cli;
+mod dependencies;
 mod git;
 mod import;
 mod pages;
+mod policy;
 mod publish;
+mod releases;
+mod review;
+mod search;
+mod serve;
 mod sign_in;
 #[path = "../support/mod.rs"]
 mod support;
+mod tokens;
+mod webhooks;

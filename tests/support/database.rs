@@ -57,6 +57,12 @@ impl Database {
         self.sql(&format!("SELECT count(*) FROM {table}"))[0].parse().unwrap()
     }
 
+    /// Adds `copies` plugins like `original`, each with `releases` releases.
+    pub fn multiply(&self, original: &str, copies: usize, releases: usize) {
+        let script = include_str!("multiply.sql").replace(":original", original);
+        self.sql(&script.replace(":copies", &copies.to_string()).replace(":releases", &releases.to_string()));
+    }
+
     /// Changes accounts or tokens behind the server's back, as another replica would.
     pub fn change_access(&self, sql: &str) {
         self.sql(&format!("{sql}; UPDATE generations SET value = value + 1 WHERE scope = 0"));
@@ -70,4 +76,9 @@ fn query(options: &PgConnectOptions, sql: &str) -> sqlx::Result<Vec<String>> {
         connection.close().await?;
         Ok(rows.iter().map(|row| row.get_unchecked::<Option<String>, _>(0).unwrap_or_default()).collect())
     })
+}
+
+/// The folder of the Postgres programs that the tests run on.
+pub fn postgres_bin() -> std::path::PathBuf {
+    query(&CLUSTER.0.connect_options(), "SELECT setting FROM pg_config WHERE name = 'BINDIR'").unwrap().remove(0).into()
 }

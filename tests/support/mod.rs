@@ -6,6 +6,7 @@ mod command;
 mod database;
 mod plugin;
 mod server;
+mod stand_in;
 
 use std::os::unix::fs::PermissionsExt;
 use std::sync::LazyLock;
@@ -13,9 +14,10 @@ use std::time::{Duration, Instant};
 
 pub use api::{Api, Reply};
 pub use command::{Home, Outcome, Run};
-pub use database::Database;
+pub use database::{Database, postgres_bin};
 pub use plugin::{Plugin, Tree, fake_secret, noise, read_tree};
 pub use server::{ADMIN_TOKEN, Process, Server};
+pub use stand_in::StandIn;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
