@@ -17,6 +17,22 @@ CREATE TABLE archive_chunks (
 -- Zips are compressed already.
 ALTER TABLE archive_chunks ALTER bytes SET STORAGE EXTERNAL;
 
+-- The archives that have an object in S3.
+CREATE TABLE archive_objects (
+    archive_id bigint PRIMARY KEY REFERENCES archives,
+    -- The object is still to be deleted.
+    stray boolean NOT NULL
+);
+CREATE INDEX ON archive_objects (archive_id) WHERE stray;
+
+CREATE TABLE archive_storage (
+    -- This database's folder in the bucket.
+    site uuid PRIMARY KEY,
+    -- Where replicas that have a bucket keep archives: s3 or postgres.
+    home text NOT NULL
+);
+INSERT INTO archive_storage VALUES (gen_random_uuid(), 's3');
+
 -- What the loader and the inspector found in an archive. These are json because jsonb refuses \u0000.
 CREATE TABLE reports (
     archive_id bigint PRIMARY KEY REFERENCES archives,

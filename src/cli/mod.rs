@@ -13,6 +13,7 @@ mod first_start;
 mod link;
 mod marketplace;
 mod member;
+mod operator;
 mod output;
 mod pack;
 mod plugin;
@@ -93,6 +94,8 @@ enum Command {
     Webhook(Remote<webhook::Args>),
     /// Read or export the audit log
     Audit(Remote<audit::Args>),
+    #[command(flatten)]
+    Operator(operator::Command),
 }
 
 pub fn main() -> ExitCode {
@@ -132,6 +135,7 @@ fn run(command: Command) -> Result<()> {
         Command::Token(args) => args.run(token::run),
         Command::Webhook(args) => args.run(webhook::run),
         Command::Audit(args) => args.run(audit::run),
+        Command::Operator(command) => block_on(operator::run(command)),
     }
 }
 

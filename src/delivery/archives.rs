@@ -25,12 +25,14 @@ pub(super) async fn released(
     request: Request,
 ) -> Result<Response> {
     let (request, _) = request.into_parts();
-    let shelf =
-        delivery.registry.shelf(&visitor.caller, catalog, plugin).await.map_err(|error| visitor.explain(error))?;
+    let (registry, caller) = (&delivery.registry, &visitor.caller);
     let release = match stem(&file)? {
-        "latest" => shelf.listed()?,
-        version => shelf.version(version)?,
+        "latest" => {
+            registry.shelf(caller, catalog, plugin).await.and_then(|shelf| Ok(Arc::new(shelf.listed()?.clone())))
+        }
+        version => registry.downloadable(caller, catalog, plugin, version.to_owned()).await,
     };
+    let release = release.map_err(|error| visitor.explain(error))?;
     let response = delivery.send(release.archive, &request).await?;
     if request.method == Method::GET && response.status().is_success() {
         delivery.registry.count_download(release.plugin_id, release.id, &visitor.caller);

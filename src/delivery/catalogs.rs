@@ -9,7 +9,7 @@ use axum::response::Response;
 use super::splice::Spliced;
 use super::{Delivery, REVALIDATE};
 use crate::Result;
-use crate::access::{Action, Secret};
+use crate::access::{Action, Caller, Secret};
 use crate::http::{Path, Visitor};
 use crate::model::{CatalogName, ChannelName};
 use crate::registry::catalog::Form;
@@ -56,13 +56,27 @@ impl Delivery {
         let passes_its_own = archives && visitor.sent_bearer;
         let reader = visitor.caller.principal().filter(|_| !marketplace.is_public() && !passes_its_own);
         let form = Form { archives, credentials: reader.is_some() };
+        let catalog = self.rendered(marketplace.id, name, form).await?;
+        Ok((catalog, reader.map(|reader| reader.download_credential(&marketplace))))
+    }
+
+    /// Keeps them in memory even if nobody has asked since the last change, so that they outlast a database outage.
+    pub(super) async fn warm_public_catalogs(&self) -> Result<()> {
+        let access = &self.registry.access;
+        let form = Form { archives: access.url.allows_archives(), credentials: false };
+        for marketplace in access.marketplaces(&Caller::ANONYMOUS).await? {
+            self.rendered(marketplace.id, &CatalogName::stable(&marketplace.name), form).await?;
+        }
+        Ok(())
+    }
+
+    async fn rendered(&self, marketplace_id: i64, name: &CatalogName, form: Form) -> Result<Arc<Spliced>> {
         let load = || async {
-            let template = self.registry.catalog_template(marketplace.id, name, form).await?;
+            let template = self.registry.catalog_template(marketplace_id, name, form).await?;
             Ok(Arc::new(tokio::task::spawn_blocking(|| Spliced::new(template)).await?))
         };
-        let epoch = self.registry.store.generations.epoch(Topic::Marketplace(marketplace.id));
-        let catalog = self.catalogs.get(&(marketplace.id, name.channel.clone(), form), epoch, load).await?;
-        Ok((catalog, reader.map(|reader| reader.download_credential(&marketplace))))
+        let epoch = self.registry.store.generations.epoch(Topic::Marketplace(marketplace_id));
+        self.catalogs.get(&(marketplace_id, name.channel.clone(), form), epoch, load).await
     }
 }
 

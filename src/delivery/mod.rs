@@ -6,6 +6,7 @@ mod git;
 mod splice;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::http::HeaderValue;
@@ -15,7 +16,7 @@ use bytes::Bytes;
 use crate::access::Access;
 use crate::model::Digest;
 use crate::registry::Registry;
-use crate::store::{Budget, Cache};
+use crate::store::{Budget, Cache, Jobs};
 
 /// Never a shared cache, and never without asking: a revoke or a deleted token must hold at once.
 const REVALIDATE: HeaderValue = HeaderValue::from_static("private, no-cache");
@@ -44,21 +45,31 @@ impl AsRef<Access> for Delivery {
     }
 }
 
-pub fn router(registry: Arc<Registry>, cache_bytes: u64) -> Router {
-    let delivery = Delivery {
-        registry,
-        catalogs: Cache::new(cache_bytes / 2),
-        bodies: Cache::new(cache_bytes / 2),
-        large_packs: Budget::new(cache_bytes, std::time::Duration::from_secs(100)),
-    };
-    Router::new()
-        .route("/m/{catalog}/marketplace.json", get(catalogs::marketplace_json))
-        .route("/m/{catalog}/archives/{plugin}/{file}", get(archives::released))
-        .route("/m/{catalog}/submissions/{plugin}/{file}", get(archives::submitted))
-        .route("/links/{link}/{file}", get(archives::linked))
-        .route("/m/{catalog}/git/{repository}/info/refs", get(git::advertise_plugin))
-        .route("/m/{catalog}/git/{repository}/git-upload-pack", post(git::upload_plugin))
-        .route("/m/{catalog}/marketplace.git/info/refs", get(git::advertise_catalog))
-        .route("/m/{catalog}/marketplace.git/git-upload-pack", post(git::upload_catalog))
-        .with_state(Arc::new(delivery))
+impl Delivery {
+    pub fn new(registry: Arc<Registry>, cache_bytes: u64) -> Self {
+        let (catalogs, bodies) = (Cache::new(cache_bytes / 2), Cache::new(cache_bytes / 2));
+        Self { registry, catalogs, bodies, large_packs: Budget::new(cache_bytes, Duration::from_secs(100)) }
+    }
+
+    pub fn schedule(self: &Arc<Self>, jobs: &mut Jobs) {
+        jobs.every(
+            Duration::from_secs(2),
+            "public catalogs",
+            self,
+            |it| async move { it.warm_public_catalogs().await },
+        );
+    }
+
+    pub fn router(self: Arc<Self>) -> Router {
+        Router::new()
+            .route("/m/{catalog}/marketplace.json", get(catalogs::marketplace_json))
+            .route("/m/{catalog}/archives/{plugin}/{file}", get(archives::released))
+            .route("/m/{catalog}/submissions/{plugin}/{file}", get(archives::submitted))
+            .route("/links/{link}/{file}", get(archives::linked))
+            .route("/m/{catalog}/git/{repository}/info/refs", get(git::advertise_plugin))
+            .route("/m/{catalog}/git/{repository}/git-upload-pack", post(git::upload_plugin))
+            .route("/m/{catalog}/marketplace.git/info/refs", get(git::advertise_catalog))
+            .route("/m/{catalog}/marketplace.git/git-upload-pack", post(git::upload_catalog))
+            .with_state(self)
+    }
 }

@@ -27,7 +27,7 @@ pub(super) async fn baseline(db: &mut PgConnection, plugin_id: i64, below: &Vers
     Ok(row.fetch_optional(db).await?.map(|row| {
         let mut inspection = row.inspection.0;
         inspection.concerns.retain(|concern| !row.late_fingerprints.contains(&concern.fingerprint));
-        let archive = ArchiveRef { id: row.archive_id, sha256: row.sha256, size: row.size as u64 };
+        let archive = ArchiveRef::new(row.archive_id, row.sha256, row.size);
         Baseline { version: row.version, archive, inspection }
     }))
 }

@@ -20,6 +20,7 @@ pub struct Shelf {
     releases: Vec<Downloadable>,
 }
 
+#[derive(Clone)]
 pub struct Downloadable {
     pub id: i64,
     pub plugin_id: i64,
@@ -29,6 +30,8 @@ pub struct Downloadable {
     listed: bool,
     revoked: bool,
 }
+
+impl Weigh for Downloadable {}
 
 impl Weigh for Shelf {
     fn weight(&self) -> usize {
@@ -41,7 +44,7 @@ impl Shelf {
         self.find(|release| release.listed)
     }
 
-    pub fn version(&self, version: &str) -> Result<&Downloadable> {
+    fn version(&self, version: &str) -> Result<&Downloadable> {
         self.find(|release| release.version.as_str() == version)
     }
 
@@ -68,11 +71,29 @@ fn no_release() -> Error {
 impl Registry {
     /// A former name still works, for clients that hold an older catalog.
     pub async fn shelf(&self, caller: &Caller, catalog: CatalogName, plugin: PluginName) -> Result<Arc<Shelf>> {
+        let key = self.shelf_key(caller, catalog, plugin).await?;
+        self.shelves.get(&key, self.store.generations.epoch(Topic::Marketplace(key.0)), || self.load_shelf(&key)).await
+    }
+
+    /// Stays warm through every change but a revoke, so uploads and outages do not touch these reads.
+    pub async fn downloadable(
+        &self,
+        caller: &Caller,
+        catalog: CatalogName,
+        plugin: PluginName,
+        version: String,
+    ) -> Result<Arc<Downloadable>> {
+        let key = (self.shelf_key(caller, catalog, plugin).await?, version);
+        let epoch = self.store.generations.epoch(Topic::Revocations(key.0.0));
+        // Not through the cached shelf, whose epoch may not have caught up with this one.
+        let load = || async { Ok(Arc::new(self.load_shelf(&key.0).await?.version(&key.1)?.clone())) };
+        self.versions.get(&key, epoch, load).await
+    }
+
+    async fn shelf_key(&self, caller: &Caller, catalog: CatalogName, plugin: PluginName) -> Result<ShelfKey> {
         let marketplace = self.access.marketplace(caller, &catalog.marketplace).await?;
         caller.require(Action::Download, Target::plugin(&marketplace, &plugin, false))?;
-        let epoch = self.store.generations.epoch(Topic::Marketplace(marketplace.id));
-        let key = (marketplace.id, catalog.channel, plugin);
-        self.shelves.get(&key, epoch, || self.load_shelf(&key)).await
+        Ok((marketplace.id, catalog.channel, plugin))
     }
 
     async fn load_shelf(&self, (marketplace_id, channel, plugin): &ShelfKey) -> Result<Arc<Shelf>> {
@@ -103,7 +124,7 @@ impl Registry {
             id: row.id,
             plugin_id: row.plugin_id,
             version: row.version,
-            archive: ArchiveRef { id: row.archive_id, sha256: row.sha256, size: row.size as u64 },
+            archive: ArchiveRef::new(row.archive_id, row.sha256, row.size),
             git_commit: row.git_commit,
             listed: row.listed,
             revoked: row.state == ReleaseState::Revoked,

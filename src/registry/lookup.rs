@@ -90,7 +90,7 @@ impl Registry {
         let row = row.fetch_optional(&self.store.pool).await?;
         match row.filter(|row| row.state.is_released() || plugin.is_overseen_by(caller)) {
             Some(row) => {
-                let archive = ArchiveRef { id: row.archive_id, sha256: row.sha256, size: row.size as u64 };
+                let archive = ArchiveRef::new(row.archive_id, row.sha256, row.size);
                 Ok(FoundRelease { plugin, id: row.id, version: row.version, state: row.state, archive })
             }
             None => Err(Error::not_found(format_args!("release {}@{version}", plugin.name))),

@@ -30,6 +30,7 @@ mod release_files;
 mod releases;
 mod search;
 mod submissions;
+mod verify;
 mod waivers;
 pub mod webhooks;
 
@@ -63,6 +64,7 @@ pub use release_files::NO_LIMITS;
 pub use releases::Release;
 pub use search::{PluginSummary, Search};
 pub use submissions::{Risk, Submission, SubmissionFilter};
+pub use verify::{Verification, verify};
 pub use waivers::{NewWaiver, Waiver};
 
 use crate::access::Access;
@@ -94,6 +96,7 @@ pub struct Registry {
     /// Uploads that wait for one marketplace's lock must leave connections for reads.
     writers: Semaphore,
     shelves: Cache<downloads::ShelfKey, Arc<Shelf>>,
+    versions: Cache<(downloads::ShelfKey, String), Arc<Downloadable>>,
     download_counts: download_counts::Unsaved,
     webhooks: webhooks::Sender,
 }
@@ -108,7 +111,8 @@ impl Registry {
             cores: Arc::new(Semaphore::new(std::thread::available_parallelism()?.get())),
             uploads: Semaphore::new(MAX_UPLOADS),
             writers: Semaphore::new((access.store.pool.options().get_max_connections() as usize / 4).max(1)),
-            shelves: Cache::new(16 << 20),
+            shelves: Cache::new(8 << 20),
+            versions: Cache::new(8 << 20),
             download_counts: Default::default(),
             webhooks: webhooks::Sender::new(options.webhook_networks),
             access,

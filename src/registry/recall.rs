@@ -13,6 +13,7 @@ use super::{Effect, Registry, Verdict};
 use crate::access::{Action, Caller};
 use crate::model::ReleaseState::{Approved, Pending, Revoked, Yanked};
 use crate::model::{PluginPath, ReleasePath, Version};
+use crate::store::Topic;
 use crate::{Code, Error, Result};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -117,6 +118,7 @@ impl Registry {
 
 impl Edit<'_> {
     async fn revoke(&mut self, release: &FoundRelease, reason: Option<&str>, delist: bool) -> Result<()> {
+        self.db.lock(Topic::Revocations(self.marketplace.id)).await?;
         self.transition(release, &[Approved, Yanked], Revoked, reason).await?;
         self.distrust(release.plugin.id).await?;
         query!("DELETE FROM pins WHERE plugin_id = $1 AND release_id = $2", release.plugin.id, release.id)

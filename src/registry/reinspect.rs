@@ -40,7 +40,7 @@ impl Registry {
         let Some(row) = stale.fetch_optional(&mut *change).await? else { return Ok(None) };
         let subject = format!("{}@{}", row.plugin, row.version);
 
-        let archive = ArchiveRef { id: row.archive_id, sha256: row.sha256, size: row.size as u64 };
+        let archive = ArchiveRef::new(row.archive_id, row.sha256, row.size);
         let inspection =
             match self.with_files([archive], |[files]| inspected(files).map(|(_, found)| found)).await.flatten() {
                 Ok(inspection) => inspection,

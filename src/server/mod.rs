@@ -3,6 +3,7 @@
 mod health;
 mod listener;
 mod logging;
+mod metrics;
 mod observe;
 mod options;
 
@@ -14,15 +15,18 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use self::listener::Listener;
 pub use self::logging::LogFormat;
+use self::metrics::Metrics;
 pub use self::options::{LimitOptions, ServeOptions};
 use crate::access::Access;
+use crate::delivery::Delivery;
 use crate::model::PublicUrl;
 use crate::registry::Registry;
-use crate::store::{Database, Generations, Jobs};
-use crate::{Code, Error, api, delivery, web};
+use crate::store::{Database, Jobs};
+use crate::{Code, Error, api, web};
 
 pub struct Server {
     pub registry: Arc<Registry>,
+    delivery: Arc<Delivery>,
     listener: Listener,
     router: Router,
     /// Last, so that an embedded Postgres stops after all that uses it.
@@ -38,8 +42,9 @@ impl Server {
         let database = options.database.start().await?;
         let access = Arc::new(Access::new(database.store.clone(), url, &options.sign_in)?);
         let registry = Arc::new(Registry::new(access, options.registry())?);
-        let router = router(&registry, options.cache_memory.0);
-        Ok(Self { registry, listener, router, database })
+        let delivery = Arc::new(Delivery::new(registry.clone(), options.cache_memory.0));
+        let router = router(&registry, &delivery);
+        Ok(Self { registry, delivery, listener, router, database })
     }
 
     pub fn router(&self) -> &Router {
@@ -49,10 +54,10 @@ impl Server {
     /// Serves until `stop`, then lets the requests under way finish.
     pub async fn run(self, stop: impl Future<Output = ()>) {
         let mut jobs = Jobs::default();
-        let generations = &self.database.store.generations;
-        jobs.every(Generations::POLL_INTERVAL, "change poll", generations, |it| async move { it.poll().await });
+        self.database.store.schedule(&mut jobs);
         self.registry.access.schedule(&mut jobs);
         self.registry.schedule(&mut jobs);
+        self.delivery.schedule(&mut jobs);
 
         tracing::info!("listening on {}, as {}", self.listener.address, self.registry.access.url);
         self.listener.serve(self.router, stop).await;
@@ -74,9 +79,11 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     })
 }
 
-fn router(registry: &Arc<Registry>, cache_bytes: u64) -> Router {
+fn router(registry: &Arc<Registry>, delivery: &Arc<Delivery>) -> Router {
+    let metrics = Metrics::new();
     let routes = Router::new()
-        .merge(delivery::router(registry.clone(), cache_bytes))
+        .merge(delivery.clone().router())
+        .merge(metrics.router(registry.clone()))
         .merge(api::router(registry.clone()))
         .merge(web::router(registry.clone()))
         .merge(health::router(registry.store.clone()))
@@ -86,5 +93,7 @@ fn router(registry: &Arc<Registry>, cache_bytes: u64) -> Router {
         "" => routes,
         prefix => routes.clone().nest(&format!("{prefix}/"), routes),
     };
-    routes.fallback(async || Error::not_found("such route")).layer(axum::middleware::from_fn(observe::observe))
+    routes
+        .fallback(async || Error::not_found("such route"))
+        .layer(axum::middleware::from_fn_with_state(metrics, observe::observe))
 }

@@ -1,11 +1,15 @@
 use std::hash::Hash;
 use std::sync::Arc;
+use std::time::Duration;
 
 use quick_cache::sync::DefaultLifecycle;
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
+use tokio::time::{Instant, timeout_at};
 
 use super::Epoch;
-use crate::Result;
+use crate::{Code, Result};
+
+const PATIENCE: Duration = Duration::from_secs(15);
 
 /// Roughly how many bytes a cached value holds.
 pub trait Weigh {
@@ -68,8 +72,14 @@ impl<K: Eq + Hash + Clone, V: Clone + Weigh> Cache<K, V> {
         F: Future<Output = Result<V>>,
     {
         let good = |entry: &(Epoch, V)| entry.0 >= epoch && usable(&entry.1);
+        if let Some((_, value)) = self.0.get(key).filter(good) {
+            return Ok(value);
+        }
+        // Waiters load in turn when loads fail, so without a deadline an outage would queue them without end.
+        let deadline = Instant::now() + PATIENCE;
         loop {
-            match self.0.get_value_or_guard_async(key).await {
+            let turn = Box::pin(timeout_at(deadline, self.0.get_value_or_guard_async(key))).await;
+            match turn.map_err(|_| Code::Busy.because("the server is slow to load this; try again shortly"))? {
                 Ok(entry) if good(&entry) => return Ok(entry.1),
                 Ok(_) => drop(self.0.remove_if(key, |entry| !good(entry))),
                 Err(placeholder) => {

@@ -4,12 +4,12 @@
 //! cannot miss a change when a connection drops, works through a pooler, and takes no lock at commit.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use sqlx::postgres::PgPoolOptions;
-use sqlx::{PgPool, query};
+use sqlx::postgres::PgConnectOptions;
+use sqlx::{Connection, PgConnection, PgPool, query};
 
 use crate::{Code, Result};
 
@@ -21,6 +21,8 @@ pub enum Topic {
     /// Users, tokens, grants and the list of marketplaces.
     Access,
     Marketplace(i64),
+    /// Only the revocations in a marketplace. Nothing else ends the download of a version.
+    Revocations(i64),
 }
 
 impl Topic {
@@ -28,6 +30,7 @@ impl Topic {
         match self {
             Self::Access => 0,
             Self::Marketplace(id) => id,
+            Self::Revocations(id) => -id,
         }
     }
 }
@@ -43,7 +46,8 @@ impl Epoch {
 
 pub struct Generations {
     /// The poll has a connection of its own, so that busy requests cannot delay it.
-    connection: PgPool,
+    connection: tokio::sync::Mutex<Option<PgConnection>>,
+    options: Arc<PgConnectOptions>,
     known: Mutex<HashMap<i64, i64>>,
     /// Readers take no lock. Topics that share a stripe only cost each other a reload.
     epochs: [AtomicU64; STRIPES],
@@ -56,12 +60,9 @@ impl Generations {
     const POLL_TIMEOUT: Duration = Duration::from_secs(2);
 
     pub(super) async fn start(pool: &PgPool) -> Result<Self> {
-        let options = (*pool.connect_options()).clone();
         let generations = Self {
-            connection: PgPoolOptions::new()
-                .max_connections(1)
-                .acquire_timeout(Self::POLL_TIMEOUT)
-                .connect_lazy_with(options),
+            connection: Default::default(),
+            options: pool.connect_options(),
             known: Mutex::default(),
             epochs: std::array::from_fn(|_| AtomicU64::new(0)),
             started: Instant::now(),
@@ -82,8 +83,19 @@ impl Generations {
 
     pub async fn poll(&self) -> Result<()> {
         let asked = self.started.elapsed();
-        let counters = query!("SELECT scope, value FROM generations").fetch_all(&self.connection);
-        let counters = tokio::time::timeout(Self::POLL_TIMEOUT, counters).await;
+        let mut kept = self.connection.lock().await;
+        // Put back only if it answers, so that a connection which died silently costs one poll.
+        let connection = kept.take();
+        let ask = async {
+            let mut connection = match connection {
+                Some(connection) => connection,
+                None => PgConnection::connect_with(&self.options).await?,
+            };
+            let counters = query!("SELECT scope, value FROM generations").fetch_all(&mut connection).await?;
+            *kept = Some(connection);
+            Ok::<_, sqlx::Error>(counters)
+        };
+        let counters = tokio::time::timeout(Self::POLL_TIMEOUT, ask).await;
         for counter in counters.map_err(|_| Code::Unavailable.because("the database does not answer"))?? {
             self.observe(counter.scope, counter.value);
         }

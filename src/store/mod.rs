@@ -1,6 +1,7 @@
 //! Postgres and what stands directly on it: transactions, cache freshness, archive bytes and the embedded cluster.
 
 mod archives;
+pub mod backup;
 mod budget;
 mod cache;
 mod change;
@@ -8,26 +9,22 @@ pub mod cluster;
 mod database;
 mod generations;
 mod jobs;
+mod schema;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
 use sqlx::PgPool;
-use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 
-pub use archives::{ArchiveRef, Archives, HashedArchive};
+pub use archives::{ArchiveRef, Archives, HashedArchive, Home};
 pub use budget::{Budget, Reservation};
 pub use cache::{Cache, Weigh};
 pub use change::Change;
-pub use database::{Database, DatabaseOptions};
+pub use database::{Connected, Database, DatabaseOptions};
 pub use generations::{Epoch, Generations, Topic};
 pub use jobs::Jobs;
 
 use crate::Result;
-
-static MIGRATOR: Migrator = sqlx::migrate!();
 
 #[derive(Clone)]
 pub struct Store {
@@ -37,22 +34,21 @@ pub struct Store {
 }
 
 impl Store {
-    /// Connects and migrates. Replicas that start together take turns through sqlx's advisory lock.
-    pub async fn open(database: PgConnectOptions, max_connections: u32) -> anyhow::Result<Self> {
-        let pool = PgPoolOptions::new()
-            .max_connections(max_connections)
-            .acquire_timeout(Duration::from_secs(5))
-            .connect_with(database.application_name("plugdepot"))
-            .await
-            .context("cannot connect to the database")?;
-        match MIGRATOR.run(&pool).await {
-            Err(MigrateError::VersionMissing(version)) => {
-                bail!("a newer plugdepot has migrated this database (to schema {version}); upgrade this binary")
-            }
-            other => other.context("cannot migrate the database")?,
-        }
+    async fn open(pool: PgPool, s3_url: Option<&url::Url>) -> anyhow::Result<Self> {
         let generations = Arc::new(Generations::start(&pool).await?);
-        Ok(Self { archives: Archives::new(pool.clone()), pool, generations })
+        Ok(Self { archives: Archives::open(&pool, s3_url).await?, pool, generations })
+    }
+
+    pub fn schedule(&self, jobs: &mut Jobs) {
+        jobs.every(
+            Generations::POLL_INTERVAL,
+            "change poll",
+            self,
+            |store| async move { store.generations.poll().await },
+        );
+        jobs.every(Duration::from_secs(2), "archive storage", self, |store| async move {
+            store.archives.settle(|| {}).await
+        });
     }
 
     pub async fn begin(&self) -> Result<Change> {

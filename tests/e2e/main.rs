@@ -2,6 +2,8 @@
 
 mod browser;
 mod clients;
+mod s3;
 mod sso;
 #[path = "../support/mod.rs"]
 mod support;
+mod timeouts;

@@ -1,12 +1,15 @@
 //! The service and its CLI, tested from outside: over HTTP, on real Postgres, with real git.
 
 mod archives;
+mod backup;
 mod catalog_size;
 mod catalogs;
 mod cli;
 mod dependencies;
+mod faults;
 mod git;
 mod import;
+mod operations;
 mod pages;
 mod policy;
 mod publish;

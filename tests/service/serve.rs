@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use nix::sys::signal::{Signal, kill};
-use nix::unistd::{Pid, Uid, User};
+use nix::unistd::{Uid, User};
 
-use crate::support::{Api, BINARY, Home, Plugin, Process, Run, StandIn, assert_contains, eventually};
+use crate::support::{Api, BINARY, Home, Plugin, Process, Run, StandIn, assert_contains, eventually, postmaster};
 
 fn serve(home: &Home, data: &Path) -> Command {
     let mut serve = home.plugdepot("serve --listen 127.0.0.1:0 --data");
@@ -21,10 +21,6 @@ fn start(command: &mut Command, data: &Path) -> (Process, Api) {
     let mut process = Process::spawn(command);
     let api = Api::new(&format!("http://{}", process.listening().0));
     (process, api.with_token(fs::read_to_string(data.join("admin-token")).unwrap().trim()))
-}
-
-fn postmaster(data: &Path) -> Option<Pid> {
-    Some(Pid::from_raw(fs::read_to_string(data.join("postgres/postmaster.pid")).ok()?.lines().next()?.parse().ok()?))
 }
 
 #[test]

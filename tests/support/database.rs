@@ -34,13 +34,25 @@ pub struct Database {
 
 impl Database {
     pub fn create() -> Self {
+        Self::create_in(&CLUSTER.0)
+    }
+
+    pub fn create_in(cluster: &Cluster) -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         SEAT.with(|_| ());
         let name = format!("test_{}", NEXT.fetch_add(1, Ordering::Relaxed));
-        let cluster = CLUSTER.0.connect_options();
+        let cluster = cluster.connect_options();
         query(&cluster, &format!("CREATE DATABASE {name}")).unwrap();
         let url = format!("postgres://plugdepot@localhost/{name}?host={}", cluster.get_socket().unwrap().display());
         Self { url, options: cluster.database(&name) }
+    }
+
+    pub fn name(&self) -> &str {
+        self.options.get_database().unwrap()
+    }
+
+    pub fn socket(&self) -> std::path::PathBuf {
+        self.options.get_socket().unwrap().join(".s.PGSQL.5432")
     }
 
     /// The first column of each row, as text.

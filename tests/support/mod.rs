@@ -4,6 +4,7 @@
 mod api;
 mod command;
 mod database;
+mod link;
 mod plugin;
 mod server;
 mod stand_in;
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 pub use api::{Api, Reply};
 pub use command::{Home, Outcome, Run};
 pub use database::{Database, postgres_bin};
+pub use link::Link;
 pub use plugin::{Plugin, Tree, fake_secret, noise, read_tree};
 pub use server::{ADMIN_TOKEN, Process, Server};
 pub use stand_in::StandIn;
@@ -45,6 +47,12 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// The postmaster of the embedded cluster in a data folder, if it has one.
+pub fn postmaster(data: &std::path::Path) -> Option<nix::unistd::Pid> {
+    let pid_file = std::fs::read_to_string(data.join("postgres/postmaster.pid")).ok()?;
+    Some(nix::unistd::Pid::from_raw(pid_file.lines().next()?.parse().ok()?))
 }
 
 /// Runs `work` on `count` threads that start together.

@@ -140,6 +140,13 @@ impl Server {
         self.home.plugdepot(arguments).env("PLUGDEPOT_URL", &self.origin).env("PLUGDEPOT_TOKEN", api.token()).run()
     }
 
+    /// An operator's command, on this server's database.
+    pub fn operate(&self, arguments: &str) -> Command {
+        let mut command = self.home.plugdepot(arguments);
+        command.env("DATABASE_URL", &self.database.url);
+        command
+    }
+
     pub fn cli(&self, arguments: &str) -> Outcome {
         self.cli_as(&self.admin(), arguments)
     }

@@ -1,0 +1,126 @@
+//! Moves archives to S3 and back, one at a time and each under its row's lock, so that a move can stop anywhere.
+//!
+//! An upload always commits to Postgres first. So it stays one transaction, leaves no orphan in S3 when it is refused,
+//! and works while S3 is down.
+
+use sqlx::{PgConnection, query, query_scalar};
+
+use super::{ArchiveRef, Archives, Bucket, insert_chunks};
+use crate::model::keyword_enum;
+use crate::{Code, Error, Result};
+
+keyword_enum! {
+    /// Where archives are kept.
+    Home as "text" { Postgres, S3 }
+}
+
+impl Archives {
+    /// Tells every replica that has a bucket where archives belong from now on.
+    pub async fn set_home(&self, db: &mut PgConnection, home: Home) -> Result<()> {
+        self.bucket()?;
+        query!("UPDATE archive_storage SET home = $1", home as _).execute(db).await?;
+        Ok(())
+    }
+
+    /// How many archives are not at home, or have a copy left to delete.
+    pub async fn unsettled(&self) -> Result<u64> {
+        let count = query_scalar!(
+            r#"SELECT CASE home
+                   WHEN 's3' THEN (SELECT count(*) FROM archive_chunks WHERE position = 0)
+                       + (SELECT count(*) FROM archive_objects WHERE stray)
+                   ELSE (SELECT count(*) FROM archive_objects)
+               END AS "count!" FROM archive_storage"#
+        );
+        Ok(count.fetch_one(&self.pool).await? as u64)
+    }
+
+    /// Settles every archive that no other process is working on. A corrupt one stays where it is, and is the error.
+    pub async fn settle(&self, on_each: impl Fn()) -> Result<()> {
+        let Some(bucket) = &self.bucket else { return Ok(()) };
+        let (mut after, mut outcome) = (0, Ok(()));
+        loop {
+            let mut transaction = self.pool.begin().await?;
+            let Some((archive, home)) = claim(&mut transaction, after).await? else { return outcome };
+            after = archive.id;
+            match self.step(&mut transaction, bucket, archive, home).await {
+                Ok(Step::Settled) => on_each(),
+                Ok(Step::CopiedBack) => after -= 1,
+                Err(error) if error.code == Code::Internal => {
+                    outcome = Err(error);
+                    continue;
+                }
+                Err(error) => return Err(error),
+            }
+            transaction.commit().await?;
+        }
+    }
+
+    /// A copy is deleted only after the other one has committed.
+    async fn step(&self, db: &mut PgConnection, bucket: &Bucket, archive: ArchiveRef, home: Home) -> Result<Step> {
+        // Read again, now that the lock is held.
+        let now = query!(
+            r#"SELECT (SELECT stray FROM archive_objects WHERE archive_id = $1),
+                      EXISTS (SELECT FROM archive_chunks WHERE archive_id = $1) AS "in_postgres!""#,
+            archive.id
+        );
+        let now = now.fetch_one(&mut *db).await?;
+        match (home, now.in_postgres, now.stray) {
+            (Home::S3, true, _) => {
+                bucket.put(archive.id, self.read(archive).await?).await?;
+                mark_object(db, archive.id, false).await?;
+                query!("DELETE FROM archive_chunks WHERE archive_id = $1", archive.id).execute(db).await?;
+            }
+            (_, _, Some(true)) => {
+                bucket.delete(archive.id).await?;
+                query!("DELETE FROM archive_objects WHERE archive_id = $1", archive.id).execute(db).await?;
+            }
+            (Home::Postgres, _, Some(false)) => {
+                insert_chunks(db, archive.id, &self.read(archive).await?).await?;
+                mark_object(db, archive.id, true).await?;
+                return Ok(Step::CopiedBack);
+            }
+            _ => {}
+        }
+        Ok(Step::Settled)
+    }
+
+    fn bucket(&self) -> Result<&Bucket> {
+        self.bucket.as_ref().ok_or_else(|| Error::invalid("name the bucket with --s3-url"))
+    }
+}
+
+enum Step {
+    Settled,
+    /// The object is still to be deleted.
+    CopiedBack,
+}
+
+async fn claim(db: &mut PgConnection, after: i64) -> Result<Option<(ArchiveRef, Home)>> {
+    let row = query!(
+        r#"WITH waiting AS (
+               (SELECT archive_id FROM archive_chunks
+                WHERE (SELECT home = 's3' FROM archive_storage) AND position = 0 AND archive_id > $1 ORDER BY 1 LIMIT 32)
+               UNION
+               (SELECT archive_id FROM archive_objects
+                WHERE (SELECT home = 'postgres' FROM archive_storage) AND archive_id > $1 ORDER BY 1 LIMIT 32)
+               UNION
+               (SELECT archive_id FROM archive_objects WHERE stray AND archive_id > $1 ORDER BY 1 LIMIT 32)
+           )
+           SELECT id, sha256, size, (SELECT home FROM archive_storage) AS "home!: Home" FROM archives
+           WHERE id = ANY(ARRAY(SELECT archive_id FROM waiting)) ORDER BY id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED"#,
+        after
+    );
+    Ok(row.fetch_optional(db).await?.map(|row| (ArchiveRef::new(row.id, row.sha256, row.size), row.home)))
+}
+
+/// A `stray` object is to be deleted.
+pub(super) async fn mark_object(db: &mut PgConnection, archive_id: i64, stray: bool) -> Result<()> {
+    query!(
+        "INSERT INTO archive_objects (archive_id, stray) VALUES ($1, $2) ON CONFLICT (archive_id) DO UPDATE SET stray = $2",
+        archive_id,
+        stray
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}

@@ -1,0 +1,85 @@
+use std::io::{BufRead, BufReader, Read, Seek};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::ProgressBar;
+use sqlx::{AssertSqlSafe, Executor, PgConnection, PgPool, query};
+use zip::ZipArchive;
+
+use super::{FORMAT, MANIFEST, Manifest, archive_entry, table_entry, tables};
+use crate::model::Digest;
+use crate::store::{archives, schema};
+
+pub struct Backup<R> {
+    pub manifest: Manifest,
+    zip: ZipArchive<R>,
+}
+
+impl<R: Read + Seek> Backup<R> {
+    pub fn open(file: R) -> Result<Self> {
+        let mut zip = ZipArchive::new(file).context("it is not a backup, or it is cut short")?;
+        let manifest: Manifest = serde_json::from_reader(zip.by_name(MANIFEST).context("it is not a backup")?)?;
+        let readable = manifest.format <= FORMAT && manifest.schema <= schema::current();
+        ensure!(readable, "a newer plugdepot made it; upgrade this binary");
+        Ok(Self { manifest, zip })
+    }
+
+    /// Loads all of it into an empty database, or none. An older backup is loaded as it is, and then migrated.
+    pub async fn restore(&mut self, pool: &PgPool, progress: &ProgressBar) -> Result<()> {
+        let not_empty = "the database is not empty; restore into a new one, before a server has started on it";
+        ensure!(schema::stored(pool).await? <= self.manifest.schema, not_empty);
+        let mut transaction = pool.begin().await?;
+        for table in tables(&mut transaction).await? {
+            let rows = transaction.fetch_optional(AssertSqlSafe(format!("SELECT FROM \"{table}\" LIMIT 1"))).await?;
+            ensure!(rows.is_none(), not_empty);
+        }
+        transaction.commit().await?;
+        schema::migrate(pool, self.manifest.schema).await?;
+
+        let mut transaction = pool.begin().await?;
+        for table in tables(&mut transaction).await? {
+            self.load_table(&mut transaction, &table)
+                .await
+                .with_context(|| format!("cannot load the table {table}"))?;
+        }
+        let present = archives::present(&mut *transaction).await?;
+        progress.set_length(present.iter().map(|archive| archive.size).sum());
+        for archive in present {
+            let mut bytes = Vec::new();
+            let read = self.zip.by_name(&archive_entry(archive.id))?.take(archive.size).read_to_end(&mut bytes);
+            ensure!(
+                read.is_ok() && Digest::of(&bytes) == archive.sha256,
+                "archive {} in the backup is damaged",
+                archive.id
+            );
+            archives::insert_chunks(&mut transaction, archive.id, &bytes).await?;
+            progress.inc(archive.size);
+        }
+        advance_sequences(&mut transaction).await?;
+        transaction.commit().await?;
+        pool.execute("ANALYZE").await?;
+        schema::migrate(pool, schema::current()).await
+    }
+
+    async fn load_table(&mut self, db: &mut PgConnection, table: &str) -> Result<()> {
+        let mut rows = BufReader::with_capacity(1 << 20, self.zip.by_name(&table_entry(table))?);
+        let mut copy = db.copy_in_raw(&format!("COPY \"{table}\" FROM STDIN")).await?;
+        while let piece @ [_, ..] = rows.fill_buf()? {
+            let length = piece.len();
+            copy.send(piece).await?;
+            rows.consume(length);
+        }
+        Ok(copy.finish().await.map(drop)?)
+    }
+}
+
+async fn advance_sequences(db: &mut PgConnection) -> Result<()> {
+    let identities = query!(
+        r#"SELECT format('SELECT setval(%L, max(%I)) FROM %I', pg_get_serial_sequence(table_name, column_name), column_name, table_name)
+               AS "statement!"
+           FROM information_schema.columns WHERE table_schema = current_schema() AND is_identity = 'YES'"#
+    );
+    for identity in identities.fetch_all(&mut *db).await? {
+        db.execute(AssertSqlSafe(identity.statement)).await?;
+    }
+    Ok(())
+}
