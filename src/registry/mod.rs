@@ -110,7 +110,7 @@ impl Registry {
             unpacking: Budget::new(options.upload_memory / 3 * 2, PATIENCE),
             cores: Arc::new(Semaphore::new(std::thread::available_parallelism()?.get())),
             uploads: Semaphore::new(MAX_UPLOADS),
-            writers: Semaphore::new((access.store.pool.options().get_max_connections() as usize / 4).max(1)),
+            writers: Semaphore::new((access.store.pool.options().get_max_connections() as usize / 2).max(1)),
             shelves: Cache::new(8 << 20),
             versions: Cache::new(8 << 20),
             download_counts: Default::default(),

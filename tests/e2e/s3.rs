@@ -50,7 +50,7 @@ fn archives_move_to_s3_and_back_and_are_served_throughout() {
     let operate = |arguments| with_bucket(&mut server.operate(arguments)).run();
     let folder = format!("/buckets/plugins/depot/{}/", database.sql("SELECT site FROM archive_storage")[0]);
     let filer = Api::new(FILER).with_header("accept", "application/json");
-    let objects = || filer.get(&folder).text().matches(".zip\"").count();
+    let objects = || filer.get(&folder).text().matches("FullPath").count();
 
     // A move that is stopped goes on where it was.
     let mut stopped = Process::spawn(with_bucket(&mut server.operate("move-archives --to s3")));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::support::{ADMIN_TOKEN, Database, Link, Server, assert_contains, eventually};
+use crate::support::{ADMIN_TOKEN, Database, Link, assert_contains, eventually};
 
 #[test]
 fn stalled_clients_are_dropped_and_trust_ends_while_the_database_is_down() {
