@@ -11,8 +11,28 @@ use sqlx::{PgConnection, PgPool, query, query_as};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Access, Action, Caller};
-use crate::model::{Marketplace, MarketplaceName, Page, Paging};
+use crate::model::{Marketplace, MarketplaceName, Page, Paging, UserName};
 use crate::{Error, Result};
+
+/// Who made a change. An anonymous caller stands for the server itself, or for an operator with database access.
+pub struct Actor<'a> {
+    name: Option<&'a UserName>,
+    token: Option<(i64, &'a str)>,
+}
+
+impl<'a> From<&'a Caller> for Actor<'a> {
+    fn from(caller: &'a Caller) -> Self {
+        let principal = caller.principal();
+        Self { name: principal.map(|it| &it.name), token: principal.map(|it| (it.token_id, it.token_name.as_str())) }
+    }
+}
+
+/// Someone who is signing in, and has no token yet.
+impl<'a> From<&'a UserName> for Actor<'a> {
+    fn from(name: &'a UserName) -> Self {
+        Self { name: Some(name), token: None }
+    }
+}
 
 #[must_use]
 pub struct Event<'a> {
@@ -48,15 +68,15 @@ impl<'a> Event<'a> {
         Self { details, ..self }
     }
 
-    /// An anonymous `actor` stands for the server itself, or for an operator with database access.
-    pub async fn record(self, db: &mut PgConnection, actor: &Caller) -> Result<()> {
-        let actor = actor.principal();
+    pub async fn record(self, db: &mut PgConnection, actor: impl Into<Actor<'a>>) -> Result<()> {
+        let actor = actor.into();
+        let (token_id, token_name) = actor.token.unzip();
         query!(
             "INSERT INTO audit_log (actor, token_id, token_name, action, marketplace, subject, release_id, details)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-            actor.map(|actor| actor.name.as_str()),
-            actor.map(|actor| actor.token_id),
-            actor.map(|actor| &actor.token_name),
+            actor.name.map(UserName::as_str),
+            token_id,
+            token_name,
             self.action,
             self.marketplace,
             self.subject,

@@ -97,8 +97,13 @@ impl Access {
         let groups = token.groups.iter().map(|group| format!("group:{group}"));
         let grantees: Vec<_> = groups.chain([token.user_name.to_string()]).collect();
         let roles = query!(
-            r#"SELECT marketplace_id, max(role) AS "role!" FROM members WHERE grantee = ANY($1) GROUP BY 1"#,
-            &grantees
+            r#"SELECT marketplace_id AS "marketplace_id!", max(role) AS "role!" FROM (
+                   SELECT marketplace_id, role FROM members WHERE grantee = ANY($1)
+                   UNION ALL SELECT marketplace_id, 'publisher' FROM trusted_publishers WHERE user_id = $2 AND $3
+               ) grants GROUP BY 1"#,
+            &grantees,
+            token.user_id,
+            token.kind == TokenKind::Ci
         );
         let roles = roles.fetch_all(&self.store.pool).await?;
         Ok(Principal {

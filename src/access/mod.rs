@@ -34,15 +34,18 @@ pub struct Access {
     principals: Cache<Digest, Arc<Principal>>,
     directory: Cache<(), Arc<directory::Directory>>,
     token_uses: token_use::TokenUses,
+    sign_in: sign_in::SignIn,
 }
 
 impl Access {
-    pub fn new(store: Store, url: PublicUrl, _: &sign_in::SignInOptions) -> anyhow::Result<Self> {
+    pub fn new(store: Store, url: PublicUrl, options: &sign_in::SignInOptions) -> anyhow::Result<Self> {
         let (principals, directory) = (Cache::new(32 << 20), Cache::new(u64::MAX));
-        Ok(Self { store, url, principals, directory, token_uses: Default::default() })
+        let sign_in = sign_in::SignIn::new(options, &url)?;
+        Ok(Self { store, url, principals, directory, token_uses: Default::default(), sign_in })
     }
 
     pub fn schedule(self: &Arc<Self>, jobs: &mut Jobs) {
         jobs.every(Duration::from_secs(2), "token use", self, |access| async move { access.save_token_uses().await });
+        self.schedule_sign_in(jobs);
     }
 }

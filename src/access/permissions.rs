@@ -1,7 +1,7 @@
 //! The one place that says who may do what.
 
 use super::{Caller, Principal};
-use crate::model::{Marketplace, PluginName, Role, Scope, TokenKind};
+use crate::model::{Marketplace, PluginName, Role, Scope, TokenKind, text};
 use crate::{Code, Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,7 +12,9 @@ pub enum Action {
     Read,
     /// Upload under a new name.
     Publish,
-    /// Upload to an existing plugin, withdraw a submission, add an owner.
+    /// Upload to an existing plugin.
+    Update,
+    /// Withdraw a submission, add an owner.
     Maintain,
     /// See every release with its concerns, history and downloaders; comment; yank.
     Oversee,
@@ -57,13 +59,17 @@ impl Caller {
             return false;
         }
         let is = |role, scope| principal.is(role, scope, target.marketplace);
+        // A CI job's rule names its plugins, so it needs no ownership. It uploads, and does nothing else.
+        if principal.token_kind == TokenKind::Ci {
+            return matches!(action, Action::Publish | Action::Update) && is(Role::Publisher, Scope::Publish);
+        }
         let maintains = target.plugin.is_some()
             && (is(Role::Admin, Scope::Publish) || (target.owned && is(Role::Publisher, Scope::Publish)));
         match action {
             Action::Download => is(Role::Reader, Scope::Read),
             Action::Read => is(Role::Reader, Scope::Read) || maintains,
             Action::Publish => is(Role::Publisher, Scope::Publish),
-            Action::Maintain => maintains,
+            Action::Update | Action::Maintain => maintains,
             Action::Oversee => is(Role::Reviewer, Scope::Review) || maintains,
             Action::Review => is(Role::Reviewer, Scope::Review),
             Action::Administer => is(Role::Admin, Scope::Admin),
@@ -127,22 +133,32 @@ impl Caller {
         Ok(principal)
     }
 
+    /// For what a token must not do on its owner's behalf, such as approve a login or change a password.
+    pub fn require_browser(&self) -> Result<&Principal> {
+        let principal = self.account()?;
+        let refusal = || forbidden("this needs a sign-in in a browser, not a token");
+        (principal.token_kind == TokenKind::Session).then_some(principal).ok_or_else(refusal)
+    }
+
     fn refusal(&self, action: Action, target: Target<'_>) -> Error {
         let principal = match self.account() {
             Ok(principal) => principal,
             Err(error) => return error,
         };
+        if let (TokenKind::Ci, Some(plugins)) = (principal.token_kind, &principal.only_plugins) {
+            return forbidden(format!("this CI job's token only uploads {}", text::list(plugins)));
+        }
         let needed = match action {
             Action::Download | Action::Read => "the reader role and the read scope",
             Action::Publish => "the publisher role and the publish scope",
-            Action::Maintain => "an owner of the plugin or an admin, with the publish scope",
+            Action::Update | Action::Maintain => "an owner of the plugin or an admin, with the publish scope",
             Action::Oversee => "an owner of the plugin with the publish scope, or a reviewer with the review scope",
             Action::Review => "the reviewer role and the review scope",
             Action::Administer => "the admin role and the admin scope",
         };
         let role =
             principal.role_in(target.marketplace).map_or("no role".to_owned(), |role| format!("the role {role}"));
-        let scopes = crate::model::text::list(&principal.scopes);
+        let scopes = text::list(&principal.scopes);
         let limit = if principal.reaches(target.plugin) { "" } else { ", but is limited to other plugins" };
         let (user, marketplace) = (&principal.name, &target.marketplace.name);
         forbidden(format!(

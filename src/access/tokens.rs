@@ -5,7 +5,7 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, query, query_scalar};
 use utoipa::ToSchema;
 
-use super::audit::Event;
+use super::audit::{Actor, Event};
 use super::{Access, Caller, Principal, Secret, User};
 use crate::model::{
     Label, MarketplaceName, Page, Paging, PluginName, Provenance, Scope, TokenKind, UserKind, UserName,
@@ -13,7 +13,7 @@ use crate::model::{
 use crate::store::Topic;
 use crate::{Code, Error, Result};
 
-const DEFAULT_LIFETIME: TimeDelta = TimeDelta::days(90);
+pub(super) const DEFAULT_LIFETIME: TimeDelta = TimeDelta::days(90);
 const LONGEST_LIFETIME: TimeDelta = TimeDelta::days(366);
 const UNUSED_LIFETIME: TimeDelta = TimeDelta::days(90);
 
@@ -102,12 +102,29 @@ impl TokenDraft {
         }
     }
 
+    pub fn lasting(self, lifetime: TimeDelta) -> Self {
+        Self { expires_at: Some(Utc::now() + lifetime), ..self }
+    }
+
     pub fn with_longest_lifetime(self) -> Self {
-        Self { expires_at: Some(Utc::now() + LONGEST_LIFETIME), ..self }
+        self.lasting(LONGEST_LIFETIME)
     }
 
     /// Stores the token, and records that `actor` made it for `owner`.
-    pub async fn insert(self, db: &mut PgConnection, actor: &Caller, owner: &UserName) -> Result<CreatedToken> {
+    pub async fn insert<'a>(
+        self,
+        db: &mut PgConnection,
+        actor: impl Into<Actor<'a>>,
+        owner: &UserName,
+    ) -> Result<CreatedToken> {
+        let created = self.store(db).await?;
+        let event = Event::new("token.created", owner).details(json!({ "id": created.id, "token": self }));
+        event.record(db, actor).await?;
+        Ok(created)
+    }
+
+    /// Leaves the audit row to the caller.
+    pub(super) async fn store(&self, db: &mut PgConnection) -> Result<CreatedToken> {
         let hash = self.secret.hash();
         let id = query_scalar!(
             "INSERT INTO tokens
@@ -125,10 +142,9 @@ impl TokenDraft {
             self.provenance.as_ref().map(Json) as _,
             self.expires_at
         )
-        .fetch_one(&mut *db)
+        .fetch_one(db)
         .await?;
-        Event::new("token.created", owner).details(json!({ "id": id, "token": self })).record(db, actor).await?;
-        Ok(CreatedToken { id, expires_at: expiry(self.expires_at, None, Utc::now()), token: self.secret })
+        Ok(CreatedToken { id, expires_at: expiry(self.expires_at, None, Utc::now()), token: self.secret.clone() })
     }
 }
 
@@ -195,10 +211,12 @@ impl Access {
     }
 }
 
+pub(super) fn require_a_scope(scopes: &[Scope]) -> Result<()> {
+    if scopes.is_empty() { Err(Error::invalid("a token needs at least one scope")) } else { Ok(()) }
+}
+
 fn draft_within(maker: &Principal, owner: &User, new: NewToken) -> Result<TokenDraft> {
-    if new.scopes.is_empty() {
-        return Err(Error::invalid("a token needs at least one scope"));
-    }
+    require_a_scope(&new.scopes)?;
     if let Some(scope) = new.scopes.iter().find(|scope| !maker.has_scope(**scope)) {
         return Err(stronger(format!("it lacks the {scope} scope")));
     }

@@ -96,8 +96,9 @@ impl Access {
             patch.groups.as_deref() as _
         );
         let user = user.fetch_optional(&mut *change).await?.ok_or_else(|| no_user(name))?;
-        let admin_remains =
-            query_scalar!(r#"SELECT EXISTS (SELECT FROM users WHERE site_admin AND NOT disabled) AS "a!""#);
+        let admin_remains = query_scalar!(
+            r#"SELECT EXISTS (SELECT FROM users WHERE site_admin AND NOT disabled AND NOT suspended) AS "a!""#
+        );
         if !admin_remains.fetch_one(&mut *change).await? {
             return Err(Code::WrongState.because(format!("{name} is the last site admin; appoint another first")));
         }

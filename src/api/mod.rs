@@ -3,11 +3,13 @@
 mod audit;
 mod channels;
 mod decisions;
+mod device_logins;
 mod marketplaces;
 mod openapi;
 mod plugins;
 mod releases;
 mod tokens;
+mod trusted_publishers;
 mod users;
 mod webhooks;
 
@@ -37,10 +39,12 @@ pub fn router(registry: Arc<Registry>) -> Router {
         audit::routes(),
         channels::routes(),
         decisions::routes(),
+        device_logins::routes(),
         marketplaces::routes(),
         plugins::routes(),
         releases::routes(),
         tokens::routes(),
+        trusted_publishers::routes(),
         users::routes(),
         webhooks::routes(),
     ];

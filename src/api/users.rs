@@ -2,6 +2,7 @@ use utoipa_axum::routes;
 
 use super::{App, Created, Routes, created};
 use crate::Result;
+use crate::access::sign_in::Invite;
 use crate::access::{Caller, Identity, NewUser, User, UserPatch};
 use crate::http::{Json, Path, Query};
 use crate::model::{Page, Paging, UserName};
@@ -13,6 +14,7 @@ pub fn routes() -> Routes {
         .routes(routes!(create_user))
         .routes(routes!(get_user))
         .routes(routes!(update_user))
+        .routes(routes!(invite_user))
 }
 
 /// Who the caller is, and their roles.
@@ -53,4 +55,14 @@ async fn update_user(
     Json(patch): Json<UserPatch>,
 ) -> Result<Json<User>> {
     app.access.update_user(&caller, &user, patch).await.map(Json)
+}
+
+/// Makes a one-time link with which a person takes over their account, or resets its password. For a site admin.
+#[utoipa::path(
+    post, path = "/users/{user}/invite",
+    params(("user" = UserName, Path)),
+    responses((status = 201, body = Invite))
+)]
+async fn invite_user(app: App, caller: Caller, Path(user): Path<UserName>) -> Result<Created<Invite>> {
+    app.access.invite(&caller, &user).await.map(created)
 }

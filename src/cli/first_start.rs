@@ -1,4 +1,4 @@
-//! What a first start prints, once: the tokens, and commands that are ready to paste.
+//! What a first start prints, once: the tokens, a link to sign in, and commands that are ready to paste.
 
 use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
@@ -26,15 +26,17 @@ pub async fn announce(first: FirstStart, url: &PublicUrl, marketplace: &Marketpl
         }
         None => "$PLUGDEPOT_ADMIN_TOKEN".to_owned(),
     };
-    let rest = hand_over(&first.tokens.read, &data.join("read-token")).and_then(|read| Ok((read, example(data)?)));
+    let rest = hand_over(&first.tokens.read, &data.join("read-token"))
+        .and_then(|read| Ok((read, hand_over(&first.invite.url, &data.join("sign-in-link"))?, example(data)?)));
     first.change.commit().await?;
 
     say(format_args!("Created the private marketplace {marketplace} and the user admin. This is shown only once."))?;
-    let (read, example) = match rest {
+    let (read, link, example) = match rest {
         Ok(rest) => rest,
         Err(error) => {
             note(format_args!(
-                "{error:#}; make a token for Claude Code with `plugdepot token create NAME --scope read`"
+                "{error:#}; make a token for Claude Code with `plugdepot token create NAME --scope read`, \
+                 and a link to sign in with `plugdepot user invite admin`"
             ));
             return Ok(());
         }
@@ -45,6 +47,7 @@ pub async fn announce(first: FirstStart, url: &PublicUrl, marketplace: &Marketpl
     say(format_args!(
         "
 Admin token: {admin}
+Sign in to the pages, once and within 7 days: {link}
 
 In another terminal, publish the example:
 
@@ -59,7 +62,7 @@ Then install it in Claude Code, with a read-only token:
     ))
 }
 
-/// What stands for the token in a shell command. Output that is not a terminal may be a log, so it never gets one.
+/// What stands for the secret in a shell command. Output that is not a terminal may be a log, so it never gets one.
 fn hand_over(token: &Secret, file: &Path) -> Result<String> {
     if stdout().is_terminal() {
         return Ok(token.expose().to_owned());

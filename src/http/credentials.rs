@@ -1,8 +1,9 @@
 //! Finds the caller of a request: a Bearer token, a Basic password, or a session cookie.
 
+use std::net::{IpAddr, SocketAddr};
 use std::ops::Deref;
 
-use axum::extract::FromRequestParts;
+use axum::extract::{ConnectInfo, FromRequestParts};
 use axum::http::header::{AUTHORIZATION, ORIGIN};
 use axum::http::request::Parts;
 use headers::authorization::{Basic, Bearer};
@@ -75,6 +76,33 @@ impl<S: Deref<Target: AsRef<Access>> + Sync> FromRequestParts<S> for Caller {
         }
         Ok(caller)
     }
+}
+
+/// Where a request comes from: the last address before the trusted proxies. What stands before that may be made up.
+pub struct ClientAddress(pub IpAddr);
+
+impl<S: Deref<Target: AsRef<Access>> + Send + Sync> FromRequestParts<S> for ClientAddress {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let access: &Access = (**state).as_ref();
+        let peer = ConnectInfo::<SocketAddr>::from_request_parts(parts, state).await.map_err(Error::internal)?;
+        let lines = parts.headers.get_all("x-forwarded-for").into_iter().rev();
+        let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')).map(forwarded_address);
+        let mut address = peer.ip().to_canonical();
+        while access.trusts_proxy(address)
+            && let Some(earlier) = hops.next().flatten()
+        {
+            address = earlier.to_canonical();
+        }
+        Ok(Self(address))
+    }
+}
+
+/// Some proxies add the port.
+fn forwarded_address(hop: &[u8]) -> Option<IpAddr> {
+    let hop = str::from_utf8(hop).ok()?.trim();
+    hop.parse().or_else(|_| hop.parse().map(|socket: SocketAddr| socket.ip())).ok()
 }
 
 async fn basic(parts: &Parts, access: &Access) -> Result<Caller> {

@@ -6,7 +6,8 @@ use sqlx::{PgConnection, query, query_scalar};
 use super::Registry;
 use super::marketplaces::insert_marketplace;
 use crate::access::audit::Event;
-use crate::access::{Caller, NewUser, Secret, TokenDraft, User, insert_user};
+use crate::access::sign_in::Invite;
+use crate::access::{Caller, NewUser, Secret, TokenDraft, insert_user};
 use crate::model::{MarketplaceName, Scope, UserKind, UserName};
 use crate::store::{Change, Topic};
 use crate::{Error, Result};
@@ -22,7 +23,8 @@ pub struct FirstTokens {
 
 /// A first start that is not committed yet, so that tokens which could not be handed over are never stored.
 pub struct FirstStart {
-    pub admin: User,
+    /// Signs the admin in to the pages.
+    pub invite: Invite,
     pub tokens: FirstTokens,
     pub change: Change,
 }
@@ -64,7 +66,8 @@ impl Registry {
         let mut read = TokenDraft::new(admin.id, "first start, read-only", &[Scope::Read]);
         read.marketplaces = Some(vec![marketplace.to_string()]);
         let read = read.insert(&mut change, &operator, &admin.name).await?.token;
-        Ok(Some(FirstStart { admin, tokens: FirstTokens { admin: admin_token, read }, change }))
+        let invite = Invite::issue(&mut change, &operator, &admin, &self.access.url, Invite::LIFETIME).await?;
+        Ok(Some(FirstStart { invite, tokens: FirstTokens { admin: admin_token, read }, change }))
     }
 }
 

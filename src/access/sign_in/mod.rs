@@ -1,5 +1,79 @@
-//! How people and CI jobs prove who they are.
+//! How people and CI jobs prove who they are. Every way ends in a row of `tokens`.
 
-#[derive(Debug, Clone, Default, clap::Args)]
-#[command(next_help_heading = "Sign-in")]
-pub struct SignInOptions {}
+mod ci;
+mod device;
+mod invites;
+mod options;
+mod outbound;
+mod passwords;
+mod sessions;
+mod sso;
+mod throttle;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use ci::{CiIdentity, CiProvider, NewTrustedPublisher, TrustedPublisher};
+pub use device::{DeviceCode, DeviceLogin, DevicePoll, DeviceRequest, DeviceStatus, UserCode};
+pub use invites::{Invitation, Invite, recover_admin};
+pub use options::SignInOptions;
+pub use passwords::MIN_PASSWORD_CHARS;
+pub use sessions::Session;
+use sqlx::query;
+pub use sso::{SsoAnswer, SsoAttempt};
+
+use super::Access;
+use crate::Result;
+use crate::model::PublicUrl;
+use crate::store::Jobs;
+
+pub(super) struct SignIn {
+    options: SignInOptions,
+    provider: Option<sso::Provider>,
+    ci_keys: ci::Keys,
+    hasher: passwords::Hasher,
+}
+
+impl SignIn {
+    /// Contacts nobody, so that the server starts while a provider is down.
+    pub fn new(options: &SignInOptions, url: &PublicUrl) -> anyhow::Result<Self> {
+        Ok(Self {
+            options: options.clone(),
+            provider: sso::Provider::new(options, url)?,
+            ci_keys: ci::Keys::new(),
+            hasher: passwords::Hasher::new(),
+        })
+    }
+}
+
+impl Access {
+    /// Whether a request from this address may say whom it was forwarded for.
+    pub fn trusts_proxy(&self, address: std::net::IpAddr) -> bool {
+        self.sign_in.options.trusted_proxies.iter().any(|network| network.contains(&address))
+    }
+
+    pub(super) fn schedule_sign_in(self: &Arc<Self>, jobs: &mut Jobs) {
+        jobs.every(Duration::from_secs(600), "pruning", self, |access| async move { access.prune().await });
+        if self.has_sso() {
+            let period = self.sign_in.options.oidc_recheck.min(Duration::from_secs(10));
+            jobs.every(period, "provider check", self, |access| async move { access.recheck_people().await });
+        }
+    }
+
+    /// A session's row stays for a week, because the links that it signed last that long.
+    async fn prune(&self) -> Result<()> {
+        query!(
+            "WITH invites AS (DELETE FROM invites WHERE expires_at < now()),
+                  logins AS (DELETE FROM device_logins WHERE expires_at < now()),
+                  spent AS (DELETE FROM spent_id_tokens WHERE expires_at < now()),
+                  throttles AS (
+                      DELETE FROM throttles
+                      WHERE key IN (SELECT key FROM throttles WHERE empty_at < now() FOR UPDATE SKIP LOCKED)
+                  )
+             DELETE FROM tokens WHERE kind <> 'api' AND expires_at < now() - interval '8 days'"
+        )
+        .execute(&self.store.pool)
+        .await?;
+        Ok(())
+    }
+}

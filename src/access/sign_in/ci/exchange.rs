@@ -1,0 +1,136 @@
+//! The trade itself.
+
+use std::collections::BTreeSet;
+
+use chrono::serde::ts_seconds;
+use chrono::{DateTime, TimeDelta, Utc};
+use jsonwebtoken::dangerous::insecure_decode_claims;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sqlx::{PgConnection, query, query_scalar};
+use utoipa::ToSchema;
+
+use super::job::Job;
+use super::keys::invalid;
+use crate::access::audit::Event;
+use crate::access::{Access, CreatedToken, Secret, TokenDraft};
+use crate::model::{Digest, Marketplace, MarketplaceName, PluginName, Provenance, Scope, TokenKind, text};
+use crate::{Code, Error, Result};
+
+const LIFETIME: TimeDelta = TimeDelta::minutes(15);
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CiIdentity {
+    /// The JWT that the CI provider gave the job.
+    pub id_token: Secret,
+}
+
+/// The claims that all providers share.
+#[derive(Deserialize)]
+struct Envelope {
+    iss: String,
+    aud: Audience,
+    jti: String,
+    #[serde(with = "ts_seconds")]
+    exp: DateTime<Utc>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Audience {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Audience {
+    fn names(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Several(names) => names,
+        }
+    }
+}
+
+impl Access {
+    /// The token covers the plugins of every rule that the job meets. No refusal tells whether the marketplace exists.
+    pub async fn exchange_ci_identity(&self, name: &MarketplaceName, identity: CiIdentity) -> Result<CreatedToken> {
+        let token = identity.id_token.expose();
+        let envelope: Envelope = insecure_decode_claims(token).map_err(invalid)?;
+        let provider = query_scalar!("SELECT provider FROM trusted_publishers WHERE issuer = $1 LIMIT 1", envelope.iss);
+        let provider = provider.fetch_optional(&self.store.pool).await?;
+        if !provider.is_some_and(|provider| self.allows_issuer(provider, &envelope.iss)) {
+            let issuer = text::one_line(&envelope.iss, 200);
+            return Err(Code::Forbidden.because(format!("no trusted publisher names the issuer {issuer}")));
+        }
+        let claims = self.sign_in.ci_keys.verify(&envelope.iss, token).await?;
+        let (provider, job) = Job::read(&claims)?;
+
+        let mut change = self.store.begin().await?;
+        let rules = query!(
+            "SELECT r.id, marketplace_id, settings, user_id, u.name AS account, created_by, git_ref, plugins
+             FROM trusted_publishers r JOIN marketplaces m ON m.id = marketplace_id JOIN users u ON u.id = user_id
+             WHERE m.name = $1 AND provider = $2 AND issuer = $3 AND audience = ANY($4) AND repository_id = $5
+               AND (environment IS NULL OR environment = $6) AND NOT u.disabled
+             ORDER BY r.id FOR SHARE OF r",
+            name.as_str(),
+            provider as _,
+            envelope.iss,
+            envelope.aud.names(),
+            job.provenance.repository_id,
+            job.environment
+        );
+        let mut rules = rules.fetch_all(&mut *change).await?;
+        rules.retain(|rule| rule.git_ref.as_deref().is_none_or(|pattern| job.runs_on(pattern)));
+        let first = rules.first().ok_or_else(|| unmatched(name, &job, &envelope.aud))?;
+        spend(&mut change, &envelope).await?;
+
+        let plugins: BTreeSet<_> = rules.iter().flat_map(|rule| &rule.plugins).map(PluginName::key).collect();
+        let run = text::one_line(&format!("{} run {}", job.provenance.repository, job.provenance.run), 200);
+        let draft = TokenDraft {
+            secret: Secret::generate("pdc_"),
+            kind: TokenKind::Ci,
+            created_by: first.created_by,
+            marketplaces: Some(vec![name.to_string()]),
+            plugins: Some(plugins.into_iter().collect()),
+            provenance: Some(job.provenance),
+            ..TokenDraft::new(first.user_id, &run, &[Scope::Publish]).lasting(LIFETIME)
+        };
+        let created = draft.store(&mut change).await?;
+        let marketplace =
+            Marketplace { id: first.marketplace_id, name: name.clone(), settings: first.settings.0.clone() };
+        let rule_ids: Vec<_> = rules.iter().map(|rule| rule.id).collect();
+        let event = Event::new("trusted-publisher.used", &first.account)
+            .details(json!({ "id": created.id, "rules": rule_ids, "token": draft }));
+        event.within(&marketplace).record(&mut change, &first.account).await?;
+        change.commit().await?;
+        Ok(created)
+    }
+}
+
+/// Remembers the token for longer than any replica's clock takes it as valid.
+async fn spend(db: &mut PgConnection, token: &Envelope) -> Result<()> {
+    let hash = Digest::of(format!("{} {}", token.iss, token.jti));
+    let spent = query!(
+        "INSERT INTO spent_id_tokens (hash, expires_at) VALUES ($1, $2::timestamptz + interval '1 hour')
+         ON CONFLICT DO NOTHING",
+        hash.as_bytes(),
+        token.exp
+    );
+    match spent.execute(db).await?.rows_affected() {
+        0 => Err(Code::Forbidden.because(
+            "this ID token has been used; to publish several times in one job, first set PLUGDEPOT_TOKEN to the \
+             output of `plugdepot trust token`",
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn unmatched(marketplace: &MarketplaceName, job: &Job, audience: &Audience) -> Error {
+    let Provenance { repository_id, git_ref, .. } = &job.provenance;
+    let (environment, audience) = (job.environment.as_deref().unwrap_or("none"), audience.names().join(" "));
+    Code::Forbidden.because(format!(
+        "no trusted publisher of {marketplace} matches this job: repository id {repository_id}, ref {git_ref}, \
+         environment {environment}, audience {audience}"
+    ))
+}

@@ -1,0 +1,142 @@
+//! One-time links that hand an account to a person, who then sets a password or ties it to the provider.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sqlx::{PgConnection, query, query_as};
+use utoipa::ToSchema;
+
+use super::Session;
+use super::passwords::store_password;
+use super::sessions::delete_sessions;
+use crate::access::audit::Event;
+use crate::access::users::no_user;
+use crate::access::{Access, Caller, Secret, User};
+use crate::model::{PublicUrl, UserKind, UserName};
+use crate::store::{Change, Store, Topic};
+use crate::{Code, Error, Result};
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Invite {
+    /// Shown only here. It works once.
+    pub url: Secret,
+    pub expires_at: DateTime<Utc>,
+}
+
+/// What a link offers to whoever opens it.
+pub struct Invitation {
+    pub name: UserName,
+    pub allows_password: bool,
+}
+
+impl Invite {
+    pub const LIFETIME: TimeDelta = TimeDelta::days(7);
+
+    /// Replaces any earlier link to this account.
+    pub async fn issue(
+        db: &mut PgConnection,
+        actor: &Caller,
+        user: &User,
+        url: &PublicUrl,
+        lifetime: TimeDelta,
+    ) -> Result<Self> {
+        if user.kind == UserKind::Service {
+            return Err(Code::WrongState.because(format!("{} is a service account, and has only tokens", user.name)));
+        }
+        if user.disabled {
+            return Err(Code::WrongState.because(format!("{} is disabled; enable them first", user.name)));
+        }
+        let (secret, expires_at) = (Secret::generate("pdi_"), Utc::now() + lifetime);
+        let hash = secret.hash();
+        query!(
+            "INSERT INTO invites (user_id, hash, expires_at) VALUES ($1, $2, $3)
+             ON CONFLICT (user_id) DO UPDATE SET hash = $2, expires_at = $3",
+            user.id,
+            hash.as_bytes(),
+            expires_at
+        )
+        .execute(&mut *db)
+        .await?;
+        Event::new("invite.created", &user.name).details(json!({ "expires_at": expires_at })).record(db, actor).await?;
+        Ok(Self { url: format!("{url}/invite/{}", secret.expose()).into(), expires_at })
+    }
+}
+
+/// For an operator with database access: makes a person an enabled site admin, and gives a link to their account.
+pub async fn recover_admin(store: &Store, url: &PublicUrl, name: &UserName) -> Result<Invite> {
+    let operator = Caller::ANONYMOUS;
+    let mut change = store.begin().await?;
+    change.lock(Topic::Access).await?;
+    let user = query_as!(
+        User,
+        "UPDATE users SET site_admin = true, disabled = false WHERE name = $1 RETURNING *",
+        name.as_str()
+    );
+    let user = user.fetch_optional(&mut *change).await?.ok_or_else(|| no_user(name))?;
+    Event::new("user.recovered", name).record(&mut change, &operator).await?;
+    let invite = Invite::issue(&mut change, &operator, &user, url, TimeDelta::hours(1)).await?;
+    change.commit().await?;
+    Ok(invite)
+}
+
+impl Access {
+    /// Also the way to reset a password. The old one works until the link is used.
+    pub async fn invite(&self, caller: &Caller, name: &UserName) -> Result<Invite> {
+        caller.require_site_admin()?;
+        let user = self.user(caller, name).await?;
+        let mut change = self.store.begin().await?;
+        let invite = Invite::issue(&mut change, caller, &user, &self.url, Invite::LIFETIME).await?;
+        change.commit().await?;
+        Ok(invite)
+    }
+
+    /// Changes nothing, because chat programs open links to preview them.
+    pub async fn invitation(&self, secret: &Secret) -> Result<Invitation> {
+        let hash = secret.hash();
+        let user = query!(
+            "SELECT name, site_admin FROM invites JOIN users ON id = user_id
+             WHERE hash = $1 AND expires_at > now() AND NOT disabled",
+            hash.as_bytes()
+        );
+        let user = user.fetch_optional(&self.store.pool).await?.ok_or_else(dead)?;
+        Ok(Invitation { name: user.name, allows_password: self.allows_password(user.site_admin) })
+    }
+
+    pub async fn accept_invite(&self, secret: &Secret, password: Secret) -> Result<Session> {
+        if !self.invitation(secret).await?.allows_password {
+            return Err(Code::Forbidden.because("this server uses single sign-on; only site admins have passwords"));
+        }
+        let hash = self.sign_in.hasher.hash_new(password).await?;
+        let mut change = self.store.begin().await?;
+        let user = redeem(&mut change, secret).await?;
+        store_password(&mut change, user.id, &hash).await?;
+        self.start_session(change, &user, "invite").await
+    }
+}
+
+/// Uses up the link, and ends the account's earlier way of signing in, with what a provider had said of it.
+pub(super) async fn redeem(change: &mut Change, secret: &Secret) -> Result<User> {
+    let hash = secret.hash();
+    let invite = query!(
+        r#"WITH invite AS (DELETE FROM invites WHERE hash = $1 AND expires_at > now() RETURNING user_id),
+                password AS (DELETE FROM passwords WHERE user_id IN (TABLE invite)),
+                identity AS (DELETE FROM identities WHERE user_id IN (TABLE invite) RETURNING user_id)
+           SELECT user_id, EXISTS (TABLE identity) AS "had_identity!" FROM invite"#,
+        hash.as_bytes()
+    );
+    let invite = invite.fetch_optional(&mut **change).await?.ok_or_else(dead)?;
+    delete_sessions(change, invite.user_id, None).await?;
+    let user = query_as!(
+        User,
+        "UPDATE users SET suspended = false, groups = CASE WHEN $2 THEN '{}' ELSE groups END WHERE id = $1 RETURNING *",
+        invite.user_id,
+        invite.had_identity
+    );
+    let user = user.fetch_one(&mut **change).await?;
+    Event::new("invite.accepted", &user.name).record(change, &user.name).await?;
+    Ok(user)
+}
+
+fn dead() -> Error {
+    Code::NotFound.because("this link has been used or has expired; ask a site admin for a new one")
+}

@@ -1,0 +1,132 @@
+//! Passwords: for everyone where there is no provider, and else only as the site admins' way in when it is down.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use argon2::Argon2;
+use argon2::password_hash::phc::PasswordHash;
+use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use sqlx::{PgConnection, query, query_as};
+use tokio::sync::Semaphore;
+
+use super::Session;
+use super::sessions::delete_sessions;
+use super::throttle::Limit;
+use crate::access::audit::Event;
+use crate::access::{Access, Caller, Secret, User};
+use crate::model::UserName;
+use crate::store::Change;
+use crate::{Code, Error, Result};
+
+pub const MIN_PASSWORD_CHARS: usize = 12;
+const MAX_PASSWORD_CHARS: usize = 256;
+
+/// Each hash takes 19 MiB and a core, so only a few run at once.
+pub(super) struct Hasher(Arc<Semaphore>);
+
+impl Hasher {
+    pub fn new() -> Self {
+        Self(Arc::new(Semaphore::new(2)))
+    }
+
+    pub async fn hash_new(&self, password: Secret) -> Result<String> {
+        if !(MIN_PASSWORD_CHARS..=MAX_PASSWORD_CHARS).contains(&password.expose().chars().count()) {
+            return Err(Error::invalid(format!(
+                "a password has from {MIN_PASSWORD_CHARS} to {MAX_PASSWORD_CHARS} characters"
+            )));
+        }
+        let hash = self.run(move |argon2| argon2.hash_password(password.expose().as_bytes())).await?;
+        Ok(hash.map_err(Error::internal)?.to_string())
+    }
+
+    /// Takes as long with no hash as with one, so that the time does not tell who has an account.
+    async fn matches(&self, password: Secret, hash: Option<&str>) -> Result<bool> {
+        let hash = hash.map(PasswordHash::new).transpose().map_err(Error::internal)?;
+        self.run(move |argon2| match hash {
+            Some(hash) => argon2.verify_password(password.expose().as_bytes(), &hash).is_ok(),
+            None => {
+                let _ = std::hint::black_box(argon2.hash_password(password.expose().as_bytes()));
+                false
+            }
+        })
+        .await
+    }
+
+    async fn run<T: Send + 'static>(&self, work: impl FnOnce(Argon2<'_>) -> T + Send + 'static) -> Result<T> {
+        let turn = tokio::time::timeout(Duration::from_secs(20), self.0.clone().acquire_owned()).await;
+        let turn = turn.map_err(|_| Code::Busy.because("too many people are signing in; try again shortly"))?;
+        Ok(tokio::task::spawn_blocking(move || (work(Argon2::default()), turn).0).await?)
+    }
+}
+
+impl Access {
+    pub async fn sign_in_with_password(&self, name: &str, password: Secret, address: IpAddr) -> Result<Session> {
+        let wrong = || Code::Forbidden.because("the name or the password is wrong");
+        let name: UserName = name.trim().to_ascii_lowercase().parse().map_err(|_| wrong())?;
+        let (change, user) = self.prove_password(&name, password, address).await?.ok_or_else(wrong)?;
+        self.start_session(change, &user, "password").await
+    }
+
+    pub async fn has_password(&self, caller: &Caller) -> Result<bool> {
+        Ok(self.password_hash(&caller.require_browser()?.name).await?.is_some())
+    }
+
+    /// Ends the person's other sessions.
+    pub async fn change_password(&self, caller: &Caller, current: Secret, new: Secret, address: IpAddr) -> Result<()> {
+        let principal = caller.require_browser()?;
+        let hash = self.sign_in.hasher.hash_new(new).await?;
+        let proof = self.prove_password(&principal.name, current, address).await?;
+        let (mut change, user) = proof.ok_or_else(|| Code::Forbidden.because("the current password is wrong"))?;
+        store_password(&mut change, user.id, &hash).await?;
+        delete_sessions(&mut change, user.id, Some(principal.token_id)).await?;
+        Event::new("password.changed", &user.name).record(&mut change, caller).await?;
+        change.commit().await
+    }
+
+    /// If the password is right: its user, and a change during which it stays their password.
+    async fn prove_password(
+        &self,
+        name: &UserName,
+        password: Secret,
+        address: IpAddr,
+    ) -> Result<Option<(Change, User)>> {
+        let limits = Limit::on_passwords(name.as_str(), address);
+        self.charge(&limits).await?;
+        let hash = self.password_hash(name).await?;
+        if !self.sign_in.hasher.matches(password, hash.as_deref()).await? {
+            return Ok(None);
+        }
+        self.refund(&limits).await?;
+        let mut change = self.store.begin().await?;
+        let user = query_as!(
+            User,
+            "SELECT u.* FROM users u JOIN passwords p ON p.user_id = u.id WHERE name = $1 AND hash = $2 FOR UPDATE OF p",
+            name.as_str(),
+            hash
+        );
+        Ok(user.fetch_optional(&mut *change).await?.map(|user| (change, user)))
+    }
+
+    async fn password_hash(&self, name: &UserName) -> Result<Option<String>> {
+        let row =
+            query!("SELECT hash, site_admin FROM passwords JOIN users ON id = user_id WHERE name = $1", name.as_str());
+        let row = row.fetch_optional(&self.store.pool).await?;
+        Ok(row.filter(|row| self.allows_password(row.site_admin)).map(|row| row.hash))
+    }
+
+    pub(super) fn allows_password(&self, site_admin: bool) -> bool {
+        site_admin || !self.has_sso()
+    }
+}
+
+pub(super) async fn store_password(db: &mut PgConnection, user_id: i64, hash: &str) -> Result<()> {
+    query!(
+        "INSERT INTO passwords (user_id, hash) VALUES ($1, $2) ON CONFLICT (user_id) DO UPDATE SET hash = $2",
+        user_id,
+        hash
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}

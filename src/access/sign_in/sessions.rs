@@ -1,0 +1,66 @@
+//! A sign-in in a browser is a token with every scope, kept in a cookie.
+
+use std::time::Duration;
+
+use chrono::Utc;
+use serde_json::json;
+use sqlx::query;
+
+use crate::access::audit::Event;
+use crate::access::{Access, Caller, Secret, TokenDraft, User};
+use crate::model::{Scope, TokenKind};
+use crate::store::{Change, Topic};
+use crate::{Code, Result};
+
+pub struct Session {
+    pub secret: Secret,
+    pub lifetime: Duration,
+}
+
+impl Access {
+    /// Commits `change`, in which `user` has proved who they are by `method`.
+    pub(super) async fn start_session(&self, mut change: Change, user: &User, method: &str) -> Result<Session> {
+        if user.disabled {
+            return Err(Code::Forbidden.because("this account is disabled"));
+        }
+        let lifetime = self.sign_in.options.session_lifetime;
+        let draft = TokenDraft {
+            secret: Secret::generate("pds_"),
+            kind: TokenKind::Session,
+            expires_at: Some(Utc::now() + lifetime),
+            ..TokenDraft::new(user.id, "browser", &[Scope::Admin])
+        };
+        let session = draft.store(&mut change).await?;
+        let event = Event::new("session.started", &user.name).details(json!({ "id": session.id, "method": method }));
+        event.record(&mut change, &user.name).await?;
+        change.commit().await?;
+        Ok(Session { secret: session.token, lifetime })
+    }
+
+    /// Expires the session and does not delete it, so that the links which it signed live on.
+    pub async fn sign_out(&self, caller: &Caller) -> Result<()> {
+        let principal = caller.require_browser()?;
+        let mut change = self.store.begin().await?;
+        change.lock(Topic::Access).await?;
+        // Well in the past, for a replica whose clock is behind.
+        query!("UPDATE tokens SET expires_at = now() - interval '1 hour' WHERE id = $1", principal.token_id)
+            .execute(&mut *change)
+            .await?;
+        Event::new("session.ended", &principal.name).record(&mut change, caller).await?;
+        change.commit().await
+    }
+}
+
+/// For when a person's way of signing in changes. Whoever had the old one loses their sessions, with their links.
+pub(super) async fn delete_sessions(change: &mut Change, user_id: i64, except: Option<i64>) -> Result<()> {
+    change.lock(Topic::Access).await?;
+    query!(
+        "UPDATE tokens SET deleted_at = now()
+         WHERE user_id = $1 AND kind = 'session' AND deleted_at IS NULL AND id IS DISTINCT FROM $2",
+        user_id,
+        except
+    )
+    .execute(&mut **change)
+    .await?;
+    Ok(())
+}

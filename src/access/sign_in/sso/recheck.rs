@@ -1,0 +1,127 @@
+//! Asking the provider again, so that a person who has left does not keep their tokens.
+
+use std::time::Duration;
+
+use openidconnect::OAuth2TokenResponse;
+use serde_json::json;
+use sqlx::{PgConnection, query, query_as};
+
+use super::provider::Refresh;
+use super::{confirm, user_by_id};
+use crate::Result;
+use crate::access::audit::Event;
+use crate::access::sign_in::outbound;
+use crate::access::{Access, Caller};
+use crate::store::{Change, Topic};
+
+/// Longer than all the requests of one check. A second replica's try with a rotated token would look like a removal.
+const HOLD: Duration = outbound::TIMEOUT.saturating_mul(12);
+
+struct Due {
+    user_id: i64,
+    subject: String,
+    refresh_token: String,
+}
+
+impl Access {
+    pub(in crate::access::sign_in) async fn recheck_people(&self) -> Result<()> {
+        self.suspend_unchecked().await?;
+        while let Some(due) = self.claim_due().await? {
+            let outcome = self.recheck(&due).await;
+            let pause = self.sign_in.options.oidc_recheck.min(HOLD).as_secs_f64();
+            query!(
+                "UPDATE identities SET held_until = now() + make_interval(secs => $2) WHERE user_id = $1",
+                due.user_id,
+                pause
+            )
+            .execute(&self.store.pool)
+            .await?;
+            outcome?;
+        }
+        Ok(())
+    }
+
+    async fn claim_due(&self) -> Result<Option<Due>> {
+        let due = query_as!(
+            Due,
+            r#"UPDATE identities SET held_until = now() + make_interval(secs => $3) WHERE user_id = (
+                   SELECT user_id FROM identities
+                   WHERE issuer = $1 AND refresh_token IS NOT NULL
+                     AND confirmed_at < now() - make_interval(secs => $2) AND held_until < now()
+                   ORDER BY held_until LIMIT 1 FOR UPDATE SKIP LOCKED
+               ) RETURNING user_id, subject, refresh_token AS "refresh_token!""#,
+            self.provider()?.issuer.as_str(),
+            self.sign_in.options.oidc_recheck.as_secs_f64(),
+            HOLD.as_secs_f64()
+        );
+        Ok(due.fetch_optional(&self.store.pool).await?)
+    }
+
+    async fn recheck(&self, due: &Due) -> Result<()> {
+        let provider = self.provider()?;
+        let answer = provider.refresh(&due.refresh_token).await?;
+        let next_token = match &answer {
+            Refresh::Granted(tokens) => Some(tokens.refresh_token().map_or(&due.refresh_token, |new| new.secret())),
+            Refresh::Refused | Refresh::Unusable => None,
+        };
+        // A rotated token is stored before anything else can fail.
+        let mut change = self.store.begin().await?;
+        if !replace_token(&mut change, due, next_token).await? {
+            return Ok(());
+        }
+        if matches!(answer, Refresh::Refused) {
+            suspend(&mut change, due.user_id, "the identity provider no longer vouches for them").await?;
+        }
+        change.commit().await?;
+
+        let Refresh::Granted(tokens) = &answer else { return Ok(()) };
+        let groups = provider.groups(tokens, &due.subject).await?;
+        let mut change = self.store.begin().await?;
+        let confirmed = query!(
+            "UPDATE identities SET confirmed_at = now() WHERE user_id = $1 AND refresh_token = $2",
+            due.user_id,
+            next_token
+        );
+        if confirmed.execute(&mut *change).await?.rows_affected() > 0 {
+            let user = user_by_id(&mut change, due.user_id).await?;
+            confirm(&mut change, &user, &groups).await?;
+        }
+        change.commit().await
+    }
+
+    /// Those about whom the provider cannot be asked, because it gave no refresh token or is not theirs.
+    async fn suspend_unchecked(&self) -> Result<()> {
+        let mut change = self.store.begin().await?;
+        let overdue = query!(
+            "SELECT user_id FROM identities i JOIN users u ON u.id = user_id
+             WHERE (refresh_token IS NULL OR issuer <> $1) AND confirmed_at < now() - make_interval(secs => $2)
+               AND NOT suspended
+             LIMIT 500 FOR UPDATE OF i SKIP LOCKED",
+            self.provider()?.issuer.as_str(),
+            self.sign_in.options.oidc_unchecked_limit.as_secs_f64()
+        );
+        for person in overdue.fetch_all(&mut *change).await? {
+            suspend(&mut change, person.user_id, "they cannot be checked, and have not signed in for too long").await?;
+        }
+        change.commit().await
+    }
+}
+
+/// Says no if the person has signed in meanwhile, which makes the answer about their old token moot.
+async fn replace_token(db: &mut PgConnection, due: &Due, token: Option<&String>) -> Result<bool> {
+    let replaced = query!(
+        "UPDATE identities SET refresh_token = $3 WHERE user_id = $1 AND refresh_token = $2",
+        due.user_id,
+        due.refresh_token,
+        token
+    );
+    Ok(replaced.execute(db).await?.rows_affected() > 0)
+}
+
+async fn suspend(change: &mut Change, user_id: i64, reason: &str) -> Result<()> {
+    change.lock(Topic::Access).await?;
+    let user = query!("UPDATE users SET suspended = true WHERE id = $1 AND NOT suspended RETURNING name", user_id);
+    let Some(user) = user.fetch_optional(&mut **change).await? else { return Ok(()) };
+    let event = Event::new("user.suspended", user.name).details(json!({ "reason": reason }));
+    event.record(change, &Caller::ANONYMOUS).await
+}

@@ -1,0 +1,81 @@
+//! Limits on guessing. An attempt is charged before it is judged, so that parallel guesses count too.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use sqlx::query;
+
+use crate::access::Access;
+use crate::model::Digest;
+use crate::{Code, Result};
+
+/// Allows `burst` attempts at once, and then one more every `seconds`.
+pub(super) struct Limit {
+    key: Digest,
+    burst: f64,
+    seconds: f64,
+}
+
+impl Limit {
+    fn new(key: String, burst: u8, seconds: u8) -> Self {
+        Self { key: Digest::of(key), burst: burst.into(), seconds: seconds.into() }
+    }
+
+    /// The tight limit is on the pair, so that one stranger cannot lock a person out.
+    pub fn on_passwords(name: &str, address: IpAddr) -> [Self; 3] {
+        let network = network(address);
+        [
+            Self::new(format!("password from {network}"), 60, 10),
+            Self::new(format!("password from {network} of {name}"), 10, 60),
+            Self::new(format!("password of {name}"), 100, 20),
+        ]
+    }
+
+    pub fn on_device_logins(address: IpAddr) -> [Self; 1] {
+        [Self::new(format!("device login from {}", network(address)), 100, 2)]
+    }
+
+    pub fn on_user_codes(user_id: i64) -> [Self; 1] {
+        [Self::new(format!("user code by {user_id}"), 10, 60)]
+    }
+}
+
+/// One IPv6 customer holds a whole /64.
+fn network(address: IpAddr) -> IpNet {
+    IpNet::new_assert(address, if address.is_ipv6() { 64 } else { 32 }).trunc()
+}
+
+impl Access {
+    /// Charges all of the limits, or none.
+    pub(super) async fn charge(&self, limits: &[Limit]) -> Result<()> {
+        let mut change = self.store.begin().await?;
+        for limit in limits {
+            let charged = query!(
+                "INSERT INTO throttles AS t (key, empty_at) VALUES ($1, now() + make_interval(secs => $2))
+                 ON CONFLICT (key) DO UPDATE SET empty_at = greatest(t.empty_at, now()) + make_interval(secs => $2)
+                 WHERE t.empty_at <= now() + make_interval(secs => $3)",
+                limit.key.as_bytes(),
+                limit.seconds,
+                (limit.burst - 1.0) * limit.seconds
+            );
+            if charged.execute(&mut *change).await?.rows_affected() == 0 {
+                return Err(Code::RateLimited.because("there were too many attempts; try again in a minute"));
+            }
+        }
+        change.commit().await
+    }
+
+    /// Takes back the charge for an attempt that succeeded.
+    pub(super) async fn refund(&self, limits: &[Limit]) -> Result<()> {
+        for limit in limits {
+            query!(
+                "UPDATE throttles SET empty_at = empty_at - make_interval(secs => $2) WHERE key = $1",
+                limit.key.as_bytes(),
+                limit.seconds
+            )
+            .execute(&self.store.pool)
+            .await?;
+        }
+        Ok(())
+    }
+}
