@@ -1,8 +1,8 @@
-//! What `login` remembers.
+//! What `login` and `setup` remember.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::{ErrorKind, Write};
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use crate::access::Secret;
-use crate::model::{MarketplaceName, PublicUrl};
+use crate::model::{Digest, MarketplaceName, PublicUrl};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Saved {
@@ -19,12 +19,24 @@ pub struct Saved {
     pub current: Option<PublicUrl>,
     /// By URL, so that a token goes only to the server that issued it.
     pub servers: BTreeMap<String, SavedServer>,
+    /// By URL too.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub readers: BTreeMap<String, SavedReader>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct SavedServer {
     pub token: Secret,
     pub marketplace: Option<MarketplaceName>,
+}
+
+/// The read-only token that Claude Code gets in place of a stronger login.
+#[derive(Serialize, Deserialize)]
+pub struct SavedReader {
+    pub id: i64,
+    pub token: Secret,
+    /// The hash of the login that made it.
+    pub login: Digest,
 }
 
 impl Saved {
@@ -41,18 +53,35 @@ impl Saved {
         }
     }
 
+    /// Keeps out other processes that ask for it, until the file is dropped.
+    pub fn lock() -> Result<File> {
+        let path = Self::path()?.with_extension("lock");
+        let lock = || -> io::Result<File> {
+            path.parent().map(fs::create_dir_all).transpose()?;
+            let file = File::create(&path)?;
+            file.lock().map(|()| file)
+        };
+        lock().with_context(|| format!("cannot lock {}", path.display()))
+    }
+
     pub fn save(&self) -> Result<()> {
         write_private(&Self::path()?, &serde_json::to_string_pretty(self)?)
     }
 }
 
-/// Writes a whole file of mode 0600, or leaves the old one.
+/// Writes one line to a file of mode 0600.
 pub fn write_private(path: &Path, text: &str) -> Result<()> {
+    write_whole(path, &format!("{text}\n"), None)
+}
+
+/// Writes a whole file, or leaves the old one. Its mode is 0600 unless one is given.
+pub fn write_whole(path: &Path, text: &str, mode: Option<Permissions>) -> Result<()> {
     let write = || -> Result<()> {
         let folder = path.parent().context("it has no folder")?;
         fs::create_dir_all(folder)?;
         let mut file = NamedTempFile::new_in(folder)?;
-        writeln!(file, "{text}")?;
+        file.write_all(text.as_bytes())?;
+        mode.map(|mode| file.as_file().set_permissions(mode)).transpose()?;
         file.as_file().sync_all()?;
         Ok(file.persist(path).map(drop)?)
     };

@@ -55,11 +55,15 @@ pub fn setup_command(url: &PublicUrl, catalog: &CatalogName) -> String {
 pub const AUTH_HELPER: &str = "plugdepot auth-header";
 
 /// A catalog's `source`, as Claude Code's settings write it.
-pub fn source(catalog_url: &str, helper: Option<&str>) -> Value {
-    let mut source = json!({ "source": "url", "url": catalog_url });
-    if let Some(helper) = helper {
-        source["headersHelper"] = helper.into();
-    }
+pub fn source(catalog_url: &str) -> Value {
+    json!({ "source": "url", "url": catalog_url })
+}
+
+/// The same, with a command that prints the credential. It is told the server, and so gives no other's token.
+pub fn source_with_helper(url: &PublicUrl, catalog: &CatalogName, helper: &str) -> Value {
+    let mut source = source(&url.catalog(catalog));
+    let server = shlex::try_quote(&url.to_string()).expect("a URL holds no NUL").into_owned();
+    source["headersHelper"] = format!("{helper} --url {server}").into();
     source
 }
 
@@ -88,12 +92,16 @@ impl Rollout<'_> {
             return Err(Invalid(format!("a private marketplace cannot be rolled out from {url}: {why}")));
         }
         let allowed = [catalog].into_iter().chain(self.also_allowed.iter().filter(|other| *other != catalog));
-        let allowed: Vec<_> = allowed.map(|catalog| source(&url.catalog(catalog), None)).collect();
+        let allowed: Vec<_> = allowed.map(|catalog| source(&url.catalog(catalog))).collect();
         let required: Map<_, _> =
             self.required.iter().map(|plugin| (format!("{plugin}@{catalog}"), true.into())).collect();
+        let source = match self.helper {
+            Some(helper) => source_with_helper(url, catalog, helper),
+            None => source(&url.catalog(catalog)),
+        };
         Ok(json!({
             "extraKnownMarketplaces": {
-                catalog.to_string(): { "source": source(&url.catalog(catalog), self.helper), "autoUpdate": true },
+                catalog.to_string(): { "source": source, "autoUpdate": true },
             },
             "strictKnownMarketplaces": allowed,
             "enabledPlugins": required,

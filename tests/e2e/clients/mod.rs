@@ -1,1 +1,12 @@
-//! Claude Code, Codex and Copilot CLI.
+//! Claude Code, Codex and Copilot CLI. They exit 0 on many failures, so each test looks at what was installed.
+
+mod catalog;
+mod first_start;
+mod import;
+mod install;
+mod machine;
+mod managed;
+mod other_agents;
+mod releases;
+mod setup;
+mod site;

@@ -1,0 +1,141 @@
+//! The source marketplace and its entries.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use plugdepot_loader::Files;
+use serde_json::{Map, Value};
+use url::Url;
+
+use super::git::{Commit, head_of};
+use super::merge::merge;
+use super::remote::{GitUrl, Origin, without_secrets};
+use super::source::{Fetched, Place, Source};
+use super::tree::{Folder, Node};
+use crate::cli::connect::document::Document;
+use crate::model::{Label, PluginName, text};
+
+pub const CATALOG_PATH: &str = ".claude-plugin/marketplace.json";
+/// As much as Claude Code takes.
+const MAX_BYTES: u64 = 5 << 20;
+
+pub struct Catalog {
+    json: Value,
+    origin: Origin,
+    /// What relative sources are relative to. A catalog that is only a URL has none.
+    home: Option<Arc<Place>>,
+}
+
+pub struct Entry {
+    pub name: String,
+    fields: Map<String, Value>,
+    catalog_name: String,
+    source: Result<Source>,
+}
+
+/// A plugin whose manifest says all that its entry did.
+pub struct Prepared {
+    pub name: PluginName,
+    pub files: Files,
+    pub edits: Vec<String>,
+    pub source: Label,
+    pub commit: Option<Label>,
+    /// The entry, for what belongs in a catalog and not in a plugin.
+    pub fields: Map<String, Value>,
+}
+
+impl Catalog {
+    pub fn open(source: &str) -> Result<Self> {
+        let (place, revision) = source.rsplit_once('#').unwrap_or((source, "HEAD"));
+        let is_bare = |path: &Path| path.join("HEAD").is_file() && path.join("objects").is_dir();
+        if let Ok(path) = Path::new(source).canonicalize()
+            && !is_bare(&path)
+        {
+            return Self::in_folder(&path);
+        }
+        if let Ok(url) = Url::parse(place)
+            && matches!(url.scheme(), "http" | "https")
+            && url.path().ends_with(".json")
+        {
+            let origin = Origin::Host(url.host_str().unwrap_or_default().to_owned());
+            let json = parse(&origin.download(&url, <_>::default(), MAX_BYTES)?, &without_secrets(&url))?;
+            return Ok(Self { json, origin, home: None });
+        }
+        let url = match Path::new(place).canonicalize() {
+            Ok(path) => GitUrl::parse(&path.to_string_lossy(), &Origin::ThisMachine),
+            Err(_) if place.starts_with(['.', '/']) => bail!("there is no folder {place}"),
+            Err(_) => GitUrl::parse(place, &Origin::ThisMachine).context("the source is no folder or catalog URL"),
+        }?;
+        Self::at(Place::of_commit(&url, Commit::fetch(&url, revision)?), CATALOG_PATH, url.origin())
+    }
+
+    /// `path` is the marketplace's folder, or its catalog file.
+    fn in_folder(path: &Path) -> Result<Self> {
+        let root = match path.parent().filter(|_| path.is_file()) {
+            Some(folder) => folder.parent().filter(|_| folder.ends_with(".claude-plugin")).unwrap_or(folder),
+            None => path,
+        };
+        let file = if path.is_file() { path.strip_prefix(root)?.to_string_lossy() } else { CATALOG_PATH.into() };
+        let tree = Box::new(Folder(root.to_owned()));
+        Self::at(Place { tree, name: root.display().to_string(), commit: head_of(root) }, &file, Origin::ThisMachine)
+    }
+
+    fn at(home: Place, file: &str, origin: Origin) -> Result<Self> {
+        let name = format!("{file} in {}", home.name);
+        let found = home.tree.resolve(file).with_context(|| format!("cannot read {name}"))?;
+        let Some((path, Node::File { size, .. })) = found else { bail!("there is no {name}") };
+        ensure!(size <= MAX_BYTES, "{name} is larger than the 5 MiB that Claude Code takes");
+        Ok(Self { json: parse(&home.tree.read(&path)?, &name)?, origin, home: Some(Arc::new(home)) })
+    }
+
+    pub fn into_entries(self) -> Vec<Entry> {
+        let (mut names, mut repositories) = (HashSet::new(), HashMap::new());
+        let plugin_root = self.json["metadata"]["pluginRoot"].as_str();
+        let listed = self.json["plugins"].as_array().into_iter().flatten();
+        let entries = listed.enumerate().map(|(index, entry)| {
+            let name = entry["name"].as_str();
+            let key = name.map(|name| name.parse().map_or_else(|_| name.to_owned(), |name: PluginName| name.key()));
+            let source = match key.map(|key| names.insert(key)) {
+                None => Err(anyhow!("it has no name")),
+                Some(false) => Err(anyhow!("an earlier entry has this name")),
+                Some(true) => Source::parse(entry, &self.origin, self.home.as_ref(), plugin_root, &mut repositories),
+            };
+            let mut fields = entry.as_object().cloned().unwrap_or_default();
+            fields.retain(|_, value| !value.is_null());
+            Entry {
+                name: name.map_or_else(|| format!("plugins[{index}]"), str::to_owned),
+                catalog_name: self.json["name"].as_str().unwrap_or_default().to_owned(),
+                fields,
+                source,
+            }
+        });
+        entries.collect()
+    }
+}
+
+impl Entry {
+    /// Blocks while it fetches the plugin.
+    pub fn prepare(self) -> Result<Prepared> {
+        let (source, name, mut edits) = (self.source?, self.name.parse()?, Vec::new());
+        let Fetched { mut files, source, commit, is_marketplace_root } = source.fetch(&mut edits)?;
+        merge(&mut files, &self.fields, &self.catalog_name, is_marketplace_root, &mut edits)?;
+        // A label's limit is in bytes.
+        let source = text::one_line(&source, if source.is_ascii() { 250 } else { 64 }).parse()?;
+        Ok(Prepared {
+            name,
+            files,
+            edits,
+            source,
+            commit: commit.map(Label::try_from).transpose()?,
+            fields: self.fields,
+        })
+    }
+}
+
+fn parse(bytes: &[u8], name: &str) -> Result<Value> {
+    let json = Document::parse(bytes).with_context(|| format!("cannot read {name}"))?.to_value();
+    ensure!(json["plugins"].is_array(), "{name} has no list of `plugins`");
+    Ok(json)
+}

@@ -1,0 +1,75 @@
+//! The token that Claude Code gets. It can only read, and it stands for one login: a new login replaces it, and it is
+//! deleted once that login is found to have ended.
+
+use anyhow::{Context, Result};
+
+use crate::Code;
+use crate::access::{CreatedToken, Identity, NewToken, Secret};
+use crate::cli::client::Client;
+use crate::cli::saved::{Saved, SavedReader};
+use crate::http::Problem;
+use crate::model::Scope;
+
+/// What to do about a read-only token that was itself revoked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IfRevoked {
+    /// For a command that nobody typed, which must not undo a revocation.
+    Keep,
+    Replace,
+}
+
+/// `client` carries the login.
+pub async fn read_only_token(client: &Client, if_revoked: IfRevoked) -> Result<Secret> {
+    let login = client.token.as_ref().with_context(|| format!("run `plugdepot login {}` first", client.url))?;
+    let identity = client.get::<Identity>("/me").await;
+    // Sessions that start together must not each make a token.
+    let _lock = Saved::lock()?;
+    let identity = match identity {
+        Ok(identity) => identity,
+        Err(error) if is_refused(&error) => return swap(client, None).await.and(Err(error)),
+        Err(error) => return Err(error),
+    };
+    if identity.scopes == [Scope::Read] {
+        return swap(client, None).await.map(|()| login.clone());
+    }
+    if let Some(reader) = Saved::load()?.readers.remove(&client.url.to_string())
+        && reader.login == login.hash()
+        && (if_revoked == IfRevoked::Keep || !is_revoked(client, &reader).await)
+    {
+        return Ok(reader.token);
+    }
+
+    let name = format!("Claude Code, for token {}", identity.token_id).parse()?;
+    let new = NewToken { name, scopes: vec![Scope::Read], marketplaces: None, plugins: None, expires_at: None };
+    let made = client.post(&format!("/users/{}/tokens", identity.name), &new).await;
+    let CreatedToken { id, token, .. } = made.context("cannot make a read-only token for Claude Code")?;
+    swap(client, Some(SavedReader { id, token: token.clone(), login: login.hash() })).await?;
+    Ok(token)
+}
+
+/// Saves the new token, and has the old one delete itself.
+async fn swap(client: &Client, new: Option<SavedReader>) -> Result<()> {
+    let (mut saved, server) = (Saved::load()?, client.url.to_string());
+    let old = saved.readers.remove(&server);
+    if old.is_some() || new.is_some() {
+        saved.readers.extend(new.map(|new| (server, new)));
+        saved.save()?;
+    }
+    if let Some(old) = old {
+        // It may be gone already. If it cannot be deleted now, it expires unused.
+        let _ = acting_as(client, &old.token).delete::<()>(&format!("/tokens/{}", old.id)).await;
+    }
+    Ok(())
+}
+
+async fn is_revoked(client: &Client, reader: &SavedReader) -> bool {
+    acting_as(client, &reader.token).get::<Identity>("/me").await.is_err_and(|error| is_refused(&error))
+}
+
+pub fn acting_as(client: &Client, token: &Secret) -> Client {
+    Client { token: Some(token.clone()), ..client.clone() }
+}
+
+fn is_refused(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Problem>().is_some_and(|problem| problem.code == Code::Unauthenticated)
+}
