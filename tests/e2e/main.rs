@@ -2,6 +2,7 @@
 
 mod browser;
 mod clients;
+mod openapi;
 mod s3;
 mod sso;
 #[path = "../support/mod.rs"]

@@ -15,6 +15,7 @@ mod policy;
 mod publish;
 mod releases;
 mod review;
+mod routes;
 mod search;
 mod serve;
 mod sign_in;
