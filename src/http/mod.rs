@@ -4,6 +4,6 @@ mod credentials;
 mod extract;
 mod problem;
 
-pub use credentials::*;
+pub use credentials::{ClientAddress, Visitor, require_same_origin, session_cookie_name};
 pub use extract::{Json, Path, Query, small_body};
 pub use problem::{Cause, Problem};

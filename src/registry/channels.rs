@@ -103,15 +103,10 @@ impl Registry {
         }
         query!(
             "INSERT INTO pins (plugin_id, channel, release_id)
-             SELECT plugin_id, $2, release_id FROM listings WHERE marketplace_id = $1 AND channel = $3
-             UNION ALL
-             -- What was delisted from stable must not come back through a new channel that follows it.
-             SELECT plugin_id, $2, NULL FROM pins JOIN plugins p ON p.id = plugin_id
-             WHERE p.marketplace_id = $1 AND channel = coalesce($3, 'stable') AND release_id IS NULL AND NOT $4",
+             SELECT plugin_id, $2, release_id FROM listings WHERE marketplace_id = $1 AND channel = $3",
             marketplace.id,
             new.name.as_str(),
-            new.pins_from.as_ref().map(ChannelName::as_str),
-            new.frozen
+            new.pins_from.as_ref().map(ChannelName::as_str)
         )
         .execute(&mut *edit.db)
         .await?;

@@ -38,24 +38,32 @@ impl Edit<'_> {
         Ok(Effect { listings, breaks, ..Effect::default() })
     }
 
-    /// A channel picks its pin, else the highest approved version on that channel or on `stable`.
+    /// A channel picks its pin, else the highest of its own approved releases and what `stable` picks.
     pub async fn pick_releases(&mut self, plugin_ids: &[i64]) -> Result<Vec<Listing>> {
         let listings = query_as!(
             Listing,
-            r#"WITH picks AS MATERIALIZED (
-                   SELECT p.id AS plugin_id, p.marketplace_id, p.name, c.name AS channel,
-                          (SELECT release_id FROM listings WHERE plugin_id = p.id AND channel = c.name) AS before,
-                          CASE WHEN NOT p.removed AND (pin.plugin_id IS NULL OR pin.release_id IS NOT NULL) THEN coalesce(
-                              (SELECT id FROM releases WHERE id = pin.release_id AND state = 'approved'),
-                              (SELECT id FROM releases
-                               WHERE plugin_id = p.id AND state = 'approved' AND NOT c.frozen
-                                 AND channels && ARRAY[c.name, 'stable']
-                               ORDER BY version_order DESC LIMIT 1)
-                          ) END AS after
+            r#"WITH own AS MATERIALIZED (
+                   SELECT p.id AS plugin_id, p.marketplace_id, p.name, c.name AS channel, held.decides,
+                          CASE WHEN held.decides THEN pinned.id ELSE (
+                              SELECT id FROM releases WHERE plugin_id = p.id AND state = 'approved' AND c.name = ANY(channels)
+                              ORDER BY version_order DESC LIMIT 1
+                          ) END AS release_id
                    FROM plugins p
                    JOIN channels c USING (marketplace_id)
                    LEFT JOIN pins pin ON pin.plugin_id = p.id AND pin.channel = c.name
+                   LEFT JOIN releases pinned ON pinned.id = pin.release_id AND pinned.state = 'approved' AND NOT p.removed,
+                   LATERAL (
+                       SELECT p.removed OR c.frozen OR pinned.id IS NOT NULL
+                              OR (pin.plugin_id IS NOT NULL AND pin.release_id IS NULL) AS decides
+                   ) held
                    WHERE p.id = ANY($1)
+               ), picks AS MATERIALIZED (
+                   SELECT plugin_id, marketplace_id, name, channel,
+                          (SELECT release_id FROM listings l WHERE (l.plugin_id, l.channel) = (o.plugin_id, o.channel)) AS before,
+                          (SELECT id FROM releases WHERE id = ANY(ARRAY[o.release_id, CASE WHEN NOT decides THEN on_stable END])
+                           ORDER BY version_order DESC LIMIT 1) AS after
+                   FROM (SELECT *, max(release_id) FILTER (WHERE channel = 'stable') OVER (PARTITION BY plugin_id) AS on_stable
+                         FROM own) o
                ), listed AS (
                    INSERT INTO listings (marketplace_id, channel, plugin_id, release_id)
                    SELECT marketplace_id, channel, plugin_id, after FROM picks

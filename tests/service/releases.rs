@@ -30,7 +30,8 @@ fn a_release_is_staged_promoted_and_rolled_back() {
     assert_eq!(served(), ["2.0.0"; 3]);
     admin.put("/plugins/hello/pins/stable", json!({ "version": "1.0.0" })).expect(200);
     admin.publish(&Plugin::new("hello", "3.0.0"));
-    assert_eq!(served(), ["1.0.0", "3.0.0", "3.0.0"]);
+    // The others follow the rollback, unless they have something higher of their own.
+    assert_eq!(served(), ["1.0.0", "1.0.0", "2.0.0"]);
     admin.delete("/plugins/hello/pins/stable").expect(200);
     assert_eq!(served(), ["3.0.0"; 3]);
     admin.post("/channels", json!({ "name": "canary" })).problem(409, "name-taken");

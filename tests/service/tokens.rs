@@ -166,10 +166,8 @@ fn the_audit_log_is_filtered_paged_exported_and_never_edited() {
         .database
         .sql("INSERT INTO audit_log (action, subject, details) SELECT 'test', n, '{}' FROM generate_series(1, 1200) n");
     let export = server.cli("audit --all --export").success();
-    assert_eq!(
-        export.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).count(),
-        server.database.count("audit_log")
-    );
+    let entries: Vec<Value> = export.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(entries.len(), server.database.count("audit_log"));
     assert!(!export.contains(ann.token()) && !export.contains(admin.token()));
     for edit in ["UPDATE audit_log SET actor = 'x'", "DELETE FROM audit_log", "TRUNCATE audit_log"] {
         assert!(server.database.try_sql(edit).is_err(), "{edit}");

@@ -61,7 +61,7 @@ impl Edit<'_> {
         };
 
         let plugin = FoundPlugin { marketplace, id: row.id, name: row.name, owned: row.owned };
-        self.caller.require(Action::Maintain, plugin.target())?;
+        self.caller.require(Action::Update, plugin.target())?;
         if plugin.name != *name {
             let advice = "put that name in the manifest";
             return Err(Code::NameTaken.because(format!("{name} stands for the plugin {} here; {advice}", plugin.name)));
