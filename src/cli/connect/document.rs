@@ -14,7 +14,7 @@ pub struct Document {
 }
 
 impl Document {
-    /// Takes only what Claude Code takes: one object in strict JSON.
+    /// One object in strict JSON: Claude Code ignores a file with a comment or a trailing comma.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let text = str::from_utf8(bytes).context("it is not UTF-8")?;
         let (bom, text) = text.strip_prefix('\u{feff}').map_or(("", text), |rest| ("\u{feff}", rest));
