@@ -13,11 +13,15 @@ const STYLES: &str = concat!(
     include_str!("../../static/css/frame.css"),
     include_str!("../../static/css/controls.css"),
     include_str!("../../static/css/blocks.css"),
+    include_str!("../../static/css/code.css"),
+    include_str!("../../static/css/plugin.css"),
+    include_str!("../../static/css/review.css"),
 );
 
 const ASSETS: &[(&str, &str, &str)] = &[
     ("app.css", "text/css; charset=utf-8", STYLES),
     ("app.js", "text/javascript; charset=utf-8", include_str!("../../static/app.js")),
+    ("upload.js", "text/javascript; charset=utf-8", include_str!("../../static/upload.js")),
     ("icon.svg", "image/svg+xml", include_str!("../../static/icon.svg")),
 ];
 

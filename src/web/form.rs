@@ -1,8 +1,11 @@
+use std::str::FromStr;
+
 use axum::extract::{FromRequest, Request};
 use serde::de::DeserializeOwned;
 use url::form_urlencoded;
 
 use crate::http::small_body;
+use crate::model::Invalid;
 use crate::{Error, Result};
 
 /// A form, from the query of a GET or the body of a POST. A field that was left blank counts as absent.
@@ -22,4 +25,9 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
         let filled = form_urlencoded::Serializer::new(String::new()).extend_pairs(filled).finish();
         serde_html_form::from_str(&filled).map(Self).map_err(|error| Error::invalid(error.to_string()))
     }
+}
+
+/// The values of a field that holds several, between commas or on lines of their own.
+pub fn list<T: FromStr<Err = Invalid>>(field: &str) -> Result<Vec<T>, Invalid> {
+    field.split([',', '\n']).map(str::trim).filter(|value| !value.is_empty()).map(str::parse).collect()
 }

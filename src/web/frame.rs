@@ -7,6 +7,8 @@ use std::sync::Arc;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Redirect, Response};
+use strum::EnumMessage;
+use url::form_urlencoded;
 
 use super::assets::EDITION;
 use crate::access::{Action, Caller};
@@ -20,6 +22,7 @@ pub struct Frame {
     pub base: String,
     /// The page's own path, without the sub-path.
     pub path: String,
+    query: String,
     pub caller: Caller,
     /// The one that the path names, if the caller may know of it.
     pub marketplace: Option<Arc<Marketplace>>,
@@ -33,6 +36,22 @@ pub struct Tab {
     pub current: bool,
 }
 
+/// A link can only choose among these, so nobody can make a page say something else.
+#[derive(Clone, Copy, strum::EnumString, strum::IntoStaticStr, strum::EnumMessage)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Done {
+    #[strum(message = "Saved.")]
+    Saved,
+    #[strum(message = "Deleted.")]
+    Deleted,
+    #[strum(message = "Approved.")]
+    Approved,
+    #[strum(message = "Your approval is recorded. The release waits for a second reviewer.")]
+    Endorsed,
+    #[strum(message = "Rejected. Its owners can read your reason.")]
+    Rejected,
+}
+
 impl FromRequestParts<Arc<Registry>> for Frame {
     type Rejection = Infallible;
 
@@ -44,7 +63,8 @@ impl FromRequestParts<Arc<Registry>> for Frame {
             None => None,
         };
         let base = app.access.url.prefix().to_owned();
-        Ok(Self { base, path, caller, marketplace, revisitable: parts.method.is_safe() })
+        let query = parts.uri.query().unwrap_or_default().to_owned();
+        Ok(Self { base, path, query, caller, marketplace, revisitable: parts.method.is_safe() })
     }
 }
 
@@ -65,6 +85,27 @@ impl Frame {
     /// Sends the browser on to one of our own paths.
     pub fn see(&self, path: impl Display) -> Response {
         Redirect::to(&format!("{}{path}", self.base)).into_response()
+    }
+
+    /// Like [`Self::see`], and has that page confirm what was done.
+    pub fn after(&self, done: Done, path: impl Display) -> Response {
+        self.see(format_args!("{path}?done={}", <&str>::from(done)))
+    }
+
+    pub fn confirmation(&self) -> Option<&'static str> {
+        self.query.strip_prefix("done=")?.parse::<Done>().ok()?.get_message()
+    }
+
+    /// The same list with the same filters, from `cursor` on.
+    pub fn page_at(&self, cursor: Option<u64>) -> String {
+        let kept = form_urlencoded::parse(self.query.as_bytes()).filter(|(key, _)| key != "cursor" && key != "done");
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs(kept).extend_pairs(cursor.map(|cursor| ("cursor", cursor.to_string())));
+        format!("{}{}?{}", self.base, self.path, query.finish())
+    }
+
+    pub fn is_later_page(&self) -> bool {
+        form_urlencoded::parse(self.query.as_bytes()).any(|(key, _)| key == "cursor")
     }
 
     /// Of the `(label, path below root, shown)`, the one with the longest path that leads here is current.

@@ -1,15 +1,27 @@
 //! The pages. Each handler parses, calls the registry's actions and renders a typed template.
 
+mod admin;
 mod assets;
+mod browse;
+mod connect;
 mod failure;
 mod form;
 mod frame;
+mod plugin;
+mod publish;
+mod recall;
 mod render;
+mod reveal;
+mod review;
+mod show;
 mod sign_in;
+mod text;
+mod tokens;
 
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::State;
 use axum::middleware::from_fn_with_state;
 
 pub use self::form::Form;
@@ -17,10 +29,29 @@ pub use self::frame::Frame;
 pub use self::render::render;
 use crate::registry::Registry;
 
+type App = State<Arc<Registry>>;
 type Routes = Router<Arc<Registry>>;
 
+const MARKETPLACE: &str = "/m/{marketplace}";
+const PLUGIN: &str = "/m/{marketplace}/plugins/{plugin}";
+const RELEASE: &str = "/m/{marketplace}/plugins/{plugin}/releases/{version}";
+
+/// The size of each cache of what is worked out from a release's files.
+const CACHE_BYTES: u64 = 16 << 20;
+
 pub fn router(registry: Arc<Registry>) -> Router {
-    let routes = [assets::routes(), sign_in::routes()];
+    let routes = [
+        admin::routes(),
+        assets::routes(),
+        browse::routes(),
+        connect::routes(),
+        plugin::routes(),
+        publish::routes(),
+        recall::routes(),
+        review::routes(),
+        sign_in::routes(),
+        tokens::routes(),
+    ];
     let routes = routes.into_iter().fold(Routes::new(), Routes::merge);
     routes.route_layer(from_fn_with_state(registry.clone(), failure::as_page)).with_state(registry)
 }

@@ -1,0 +1,45 @@
+use askama::Template;
+use axum::response::Response;
+use axum::routing::{get, post};
+use serde::Deserialize;
+use strum::VariantArray;
+
+use super::{ADMIN, At};
+use crate::Result;
+use crate::access::{Caller, Member};
+use crate::http::{Path, Query};
+use crate::model::{Grantee, Page, Paging, Role};
+use crate::web::frame::Done;
+use crate::web::{App, Form, Frame, Routes, render};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route(&format!("{ADMIN}/members"), get(list).post(grant))
+        .route(&format!("{ADMIN}/members/remove"), post(remove))
+}
+
+#[derive(Template)]
+#[template(path = "admin/members.html")]
+struct Members {
+    frame: Frame,
+    members: Page<Member>,
+}
+
+#[derive(Deserialize)]
+struct Leaver {
+    name: Grantee,
+}
+
+async fn list(app: App, caller: Caller, frame: Frame, Path(at): At, Query(paging): Query<Paging>) -> Result<Response> {
+    render(Members { frame, members: app.access.members(&caller, &at.marketplace, paging).await? })
+}
+
+async fn grant(app: App, caller: Caller, frame: Frame, Path(at): At, Form(member): Form<Member>) -> Result<Response> {
+    app.access.grant_role(&caller, &at.marketplace, member).await?;
+    frame.back_to_tab(Done::Saved, &at, "/members")
+}
+
+async fn remove(app: App, caller: Caller, frame: Frame, Path(at): At, Form(leaver): Form<Leaver>) -> Result<Response> {
+    app.access.remove_member(&caller, &at.marketplace, &leaver.name).await?;
+    frame.back_to_tab(Done::Saved, &at, "/members")
+}

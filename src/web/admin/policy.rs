@@ -1,0 +1,119 @@
+use std::sync::Arc;
+
+use askama::Template;
+use axum::response::Response;
+use axum::routing::{get, post};
+use plugdepot_inspector::Check;
+use plugdepot_loader::{Rule, Severity};
+use serde::Deserialize;
+use strum::VariantArray;
+
+use super::{ADMIN, At};
+use crate::access::{Action, Caller};
+use crate::http::Path;
+use crate::model::{Label, Marketplace, PluginName, PluginPath, ReviewPolicy, RuleAction, SettingsPatch, Visibility};
+use crate::registry::NewWaiver;
+use crate::web::form::list;
+use crate::web::frame::Done;
+use crate::web::show::Written;
+use crate::web::{App, Form, Frame, Routes, render};
+use crate::{Error, Result};
+
+pub fn routes() -> Routes {
+    Routes::new().route(ADMIN, get(show).post(save)).route(&format!("{ADMIN}/waivers"), post(waive))
+}
+
+#[derive(Template)]
+#[template(path = "admin/policy.html")]
+struct Policy {
+    frame: Frame,
+    marketplace: Arc<Marketplace>,
+}
+
+impl Policy {
+    const REVIEWS: [(ReviewPolicy, &str, &str); 4] = [
+        (
+            ReviewPolicy::Publishers,
+            "Uploads by publishers",
+            "A reviewer's own go through, unless they have a high concern.",
+        ),
+        (ReviewPolicy::Always, "Every upload", "Someone other than the submitter must approve."),
+        (
+            ReviewPolicy::Capabilities,
+            "All but text edits",
+            "Edits to documents and to existing skills, commands and agents go through.",
+        ),
+        (ReviewPolicy::Never, "Nothing", "Every valid upload is listed at once. Only imports wait."),
+    ];
+
+    /// The title of each group of rules, and the code and meaning of those in it.
+    fn rules(&self) -> [(&str, Vec<(&str, &str)>); 2] {
+        let checks = Check::ALL.iter().map(|check| (check.code(), check.fires_on()));
+        let warnings = Rule::ALL.iter().filter(|rule| rule.severity() == Severity::Warning);
+        [("Concerns", checks.collect()), ("Warnings", warnings.map(|rule| (rule.code(), rule.summary())).collect())]
+    }
+}
+
+#[derive(Deserialize)]
+struct PolicyForm {
+    #[serde(default)]
+    description: String,
+    visibility: Visibility,
+    review: ReviewPolicy,
+    approvals: Option<u8>,
+    #[serde(default)]
+    allowed_hosts: String,
+    #[serde(default)]
+    allow_dependencies_on: String,
+    #[serde(default)]
+    force_remove_deleted_plugins: bool,
+    /// Each as `CODE:ACTION`.
+    #[serde(default)]
+    rule: Vec<String>,
+}
+
+async fn show(app: App, caller: Caller, frame: Frame, Path(at): At) -> Result<Response> {
+    render(Policy {
+        frame,
+        marketplace: app.access.marketplace_to(Action::Administer, &caller, &at.marketplace).await?,
+    })
+}
+
+async fn save(app: App, caller: Caller, frame: Frame, Path(at): At, Form(form): Form<PolicyForm>) -> Result<Response> {
+    let current = app.access.marketplace_to(Action::Administer, &caller, &at.marketplace).await?;
+    let rules: Option<Vec<_>> = form.rule.iter().map(|field| rule(field)).collect();
+    let mut rules = rules.ok_or_else(|| Error::invalid("write a rule as CODE:allow, CODE:warn or CODE:deny"))?;
+    // The form sends every rule, and the audit log should name only those that change.
+    rules.retain(|(code, action)| current.settings.action_for(code) != *action);
+    let patch = SettingsPatch {
+        description: Some(form.description),
+        visibility: Some(form.visibility),
+        review: Some(form.review),
+        approvals: form.approvals,
+        rules: Some(rules.into_iter().collect()),
+        allowed_hosts: Some(list(&form.allowed_hosts)?),
+        force_remove_deleted_plugins: Some(form.force_remove_deleted_plugins),
+        allow_dependencies_on: Some(list(&form.allow_dependencies_on)?),
+    };
+    app.update_marketplace(&caller, &at.marketplace, patch).await?;
+    frame.back_to_tab(Done::Saved, &at, "")
+}
+
+#[derive(Deserialize)]
+struct WaiverForm {
+    plugin: PluginName,
+    fingerprint: Label,
+    reason: String,
+}
+
+/// A refused upload has no page, so its waiver is granted here.
+async fn waive(app: App, caller: Caller, frame: Frame, Path(at): At, Form(form): Form<WaiverForm>) -> Result<Response> {
+    let WaiverForm { plugin, fingerprint, reason } = form;
+    app.waive(&caller, &PluginPath::new(&at.marketplace, &plugin), NewWaiver { fingerprint, reason }).await?;
+    frame.back_to_tab(Done::Saved, &at, "")
+}
+
+fn rule(field: &str) -> Option<(String, RuleAction)> {
+    let (code, action) = field.split_once(':')?;
+    Some((code.to_owned(), clap::ValueEnum::from_str(action, false).ok()?))
+}

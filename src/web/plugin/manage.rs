@@ -1,0 +1,154 @@
+//! A plugin's pins, owners, waivers and catalog entry.
+
+use askama::Template;
+use axum::response::Response;
+use axum::routing::{get, post};
+use serde::Deserialize;
+
+use super::Shown;
+use crate::Result;
+use crate::access::Caller;
+use crate::http::{Path, Query};
+use crate::model::{ChannelName, Grantee, Label, Page, Paging, PluginPath, ReleaseState, Version};
+use crate::registry::{Downloader, Pin, PluginPatch, Rename, Transfer, Waiver};
+use crate::web::form::list;
+use crate::web::frame::Done;
+use crate::web::show::{Located, Moment};
+use crate::web::{App, Form, Frame, PLUGIN, Routes, render};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route(&format!("{PLUGIN}/manage"), get(manage))
+        .route(&format!("{PLUGIN}/pin"), post(pin))
+        .route(&format!("{PLUGIN}/entry"), post(update_entry))
+        .route(&format!("{PLUGIN}/owners"), post(add_owner))
+        .route(&format!("{PLUGIN}/owners/remove"), post(remove_owner))
+        .route(&format!("{PLUGIN}/transfer"), post(transfer))
+        .route(&format!("{PLUGIN}/rename"), post(rename))
+        .route(&format!("{PLUGIN}/waivers/remove"), post(remove_waiver))
+}
+
+#[derive(Template)]
+#[template(path = "plugin/manage.html")]
+struct Manage {
+    frame: Frame,
+    shown: Shown,
+    approved: Vec<Version>,
+    waivers: Vec<Waiver>,
+    installations: Page<Downloader>,
+}
+
+type At = Path<PluginPath>;
+
+async fn manage(
+    app: App,
+    caller: Caller,
+    frame: Frame,
+    Path(at): At,
+    Query(paging): Query<Paging>,
+) -> Result<Response> {
+    let installations = app.installations(&caller, &at, paging).await?;
+    let shown = Shown::load(&app, &caller, &at, None).await?;
+    let releases = app.releases(&caller, &at, Paging::LARGEST).await?.items.into_iter();
+    let approved = releases.filter(|release| release.state == ReleaseState::Approved).map(|release| release.version);
+    let waivers = match shown.plugin.rights.review {
+        true => app.waivers(&caller, &shown.path.plugin_path(), Paging::LARGEST).await?.items,
+        false => Vec::new(),
+    };
+    render(Manage { frame, shown, approved: approved.collect(), waivers, installations })
+}
+
+fn saved(frame: &Frame, at: &PluginPath) -> Result<Response> {
+    Ok(frame.after(Done::Saved, format_args!("{}/manage", at.page())))
+}
+
+#[derive(Deserialize)]
+struct PinForm {
+    channel: ChannelName,
+    /// With none, the pin is lifted.
+    version: Option<Version>,
+    #[serde(default)]
+    force: bool,
+}
+
+async fn pin(app: App, caller: Caller, frame: Frame, Path(at): At, Form(form): Form<PinForm>) -> Result<Response> {
+    match form.version {
+        Some(version) => app.pin(&caller, &at, &form.channel, Pin { version, force: form.force }).await?,
+        None => app.unpin(&caller, &at, &form.channel, form.force).await?,
+    };
+    saved(&frame, &at)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct EntryForm {
+    category: String,
+    tags: String,
+    deprecation: String,
+    default_enabled: Option<bool>,
+}
+
+async fn update_entry(
+    app: App,
+    caller: Caller,
+    frame: Frame,
+    Path(at): At,
+    Form(form): Form<EntryForm>,
+) -> Result<Response> {
+    let patch = PluginPatch {
+        category: Some(form.category),
+        tags: Some(list(&form.tags)?),
+        deprecation: Some(form.deprecation),
+        default_enabled: form.default_enabled,
+    };
+    app.update_plugin(&caller, &at, patch).await?;
+    saved(&frame, &at)
+}
+
+#[derive(Deserialize)]
+struct Owner {
+    owner: Grantee,
+}
+
+async fn add_owner(app: App, caller: Caller, frame: Frame, Path(at): At, Form(form): Form<Owner>) -> Result<Response> {
+    app.add_owner(&caller, &at, &form.owner).await?;
+    saved(&frame, &at)
+}
+
+async fn remove_owner(
+    app: App,
+    caller: Caller,
+    frame: Frame,
+    Path(at): At,
+    Form(form): Form<Owner>,
+) -> Result<Response> {
+    app.remove_owner(&caller, &at, &form.owner).await?;
+    saved(&frame, &at)
+}
+
+async fn transfer(app: App, caller: Caller, frame: Frame, Path(at): At, Form(form): Form<Owner>) -> Result<Response> {
+    app.transfer(&caller, &at, Transfer { to: form.owner }).await?;
+    saved(&frame, &at)
+}
+
+async fn rename(app: App, caller: Caller, frame: Frame, Path(at): At, Form(form): Form<Rename>) -> Result<Response> {
+    let renamed = PluginPath::new(&at.marketplace, &form.to);
+    app.rename(&caller, &at, form).await?;
+    saved(&frame, &renamed)
+}
+
+#[derive(Deserialize)]
+struct Waived {
+    fingerprint: Label,
+}
+
+async fn remove_waiver(
+    app: App,
+    caller: Caller,
+    frame: Frame,
+    Path(at): At,
+    Form(form): Form<Waived>,
+) -> Result<Response> {
+    app.remove_waiver(&caller, &at, &form.fingerprint).await?;
+    saved(&frame, &at)
+}

@@ -1,0 +1,62 @@
+//! The tabs of a plugin's page.
+
+mod chart;
+mod files;
+mod manage;
+mod overview;
+mod versions;
+
+use super::frame::Tab;
+use super::show::Located;
+use super::{Frame, Routes};
+use crate::access::Caller;
+use crate::model::{Paging, PluginPath, ReleasePath, Version};
+use crate::registry::{Plugin, Registry, ReleaseDetail};
+use crate::{Error, Result};
+
+pub fn routes() -> Routes {
+    Routes::new().merge(files::routes()).merge(manage::routes()).merge(overview::routes()).merge(versions::routes())
+}
+
+/// A plugin, and the one of its releases that a page is about.
+pub struct Shown {
+    pub plugin: Plugin,
+    pub detail: ReleaseDetail,
+    /// Spelled as the plugin is named now, however the request spelled it.
+    pub path: ReleasePath,
+}
+
+impl Shown {
+    /// With no `version`, the release that stands for the plugin or, while none does, its highest.
+    pub async fn load(app: &Registry, caller: &Caller, at: &PluginPath, version: Option<Version>) -> Result<Self> {
+        let plugin = app.plugin(caller, at).await?;
+        let version = match version.or_else(|| plugin.version.clone()) {
+            Some(version) => version,
+            None => {
+                let mut highest = app.releases(caller, at, Paging { cursor: None, limit: Some(1) }).await?.items;
+                highest.pop().ok_or_else(|| Error::not_found("release of this plugin"))?.version
+            }
+        };
+        let detail = app.release(caller, &at.release(&version)).await?;
+        Ok(Self { plugin, path: detail.release.path(), detail })
+    }
+
+    pub fn tabs(&self, frame: &Frame) -> Vec<Tab> {
+        let (rights, files) = (self.plugin.rights, format!("/releases/{}/files", self.path.version));
+        let tabs = [
+            ("Overview", "", true),
+            ("Versions", "/versions", true),
+            ("Files", files.as_str(), !self.detail.release.purged),
+            ("Manage", "/manage", rights.oversee),
+        ];
+        frame.tabs(&self.path.plugin_path().page(), &tabs)
+    }
+
+    /// Where the caller can download the zip, if they can.
+    pub fn archive(&self) -> Option<String> {
+        let (release, ReleasePath { marketplace, plugin, version }) = (&self.detail.release, &self.path);
+        let shelf = if release.state.is_released() { "archives" } else { "submissions" };
+        let gone = release.purged || release.state == crate::model::ReleaseState::Revoked;
+        (!gone).then(|| format!("{}/{shelf}/{plugin}/{version}.zip", marketplace.page()))
+    }
+}

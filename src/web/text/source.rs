@@ -1,0 +1,109 @@
+//! A file as highlighted lines.
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use syntect::easy::ScopeRegionIterator;
+use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
+
+use crate::store::Weigh;
+use crate::web::show::Written;
+
+const MAX_BYTES: usize = 512 << 10;
+const MAX_LINES: usize = 5000;
+/// Past either of these, the rest of the file is shown without colours.
+const PATIENCE: Duration = Duration::from_secs(1);
+const LONGEST_HIGHLIGHTED_LINE: usize = 2000;
+
+static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
+
+/// The stylesheet's class for each family of scopes.
+static CLASSES: LazyLock<[(Scope, &str); 11]> = LazyLock::new(|| {
+    let classes = [
+        ("comment", "comment"),
+        ("meta.structure.dictionary.key", "name"),
+        ("entity.name", "name"),
+        ("markup.heading", "name"),
+        ("string", "string"),
+        ("markup.raw.inline", "string"),
+        ("constant", "constant"),
+        ("support", "constant"),
+        ("variable.other.readwrite.shell", "constant"),
+        ("keyword", "keyword"),
+        ("storage", "keyword"),
+    ];
+    classes.map(|(scope, class)| (Scope::new(scope).expect("the scope is well formed"), class))
+});
+
+pub struct Source {
+    /// As HTML.
+    pub lines: Vec<String>,
+    /// What is missing, if anything is.
+    pub notice: Option<&'static str>,
+}
+
+impl Weigh for Source {
+    fn weight(&self) -> usize {
+        self.lines.iter().map(|line| line.len() + size_of::<String>()).sum()
+    }
+}
+
+impl Source {
+    pub fn render(path: &str, bytes: &[u8]) -> Self {
+        if bytes.contains(&0) && str::from_utf8(bytes).is_err() {
+            return Self { lines: Vec::new(), notice: Some("This file is binary, and is not shown.") };
+        }
+        let (text, cut) = super::excerpt(bytes, MAX_BYTES);
+        let mut highlighter = Highlighter::of(path, &text);
+        let mut rest = text.lines();
+        let lines = rest.by_ref().take(MAX_LINES).map(|line| {
+            highlighter.as_mut().and_then(|highlighter| highlighter.line(line)).unwrap_or_else(|| {
+                highlighter = None;
+                line.marked().0
+            })
+        });
+        let lines = lines.collect();
+        Self {
+            lines,
+            notice: (cut || rest.next().is_some()).then_some("This file is too long, and only its start is shown."),
+        }
+    }
+}
+
+struct Highlighter {
+    parser: ParseState,
+    scopes: ScopeStack,
+    deadline: Instant,
+}
+
+impl Highlighter {
+    fn of(path: &str, text: &str) -> Option<Self> {
+        let extension = match path.rsplit(['.', '/']).next()? {
+            "mjs" | "cjs" | "jsx" | "ts" | "tsx" | "mts" => "js",
+            other => other,
+        };
+        let shebang = text.lines().next().filter(|line| line.starts_with("#!") && line.len() < 200);
+        let syntax =
+            SYNTAXES.find_syntax_by_extension(extension).or_else(|| SYNTAXES.find_syntax_by_first_line(shebang?))?;
+        Some(Self { parser: ParseState::new(syntax), scopes: ScopeStack::new(), deadline: Instant::now() + PATIENCE })
+    }
+
+    fn line(&mut self, line: &str) -> Option<String> {
+        if line.len() > LONGEST_HIGHLIGHTED_LINE || Instant::now() > self.deadline {
+            return None;
+        }
+        let line = format!("{line}\n");
+        let steps = self.parser.parse_line(&line, &SYNTAXES).ok()?;
+        let mut html = String::new();
+        for (text, step) in ScopeRegionIterator::new(&steps, &line) {
+            self.scopes.apply(step).ok()?;
+            let text = text.trim_end_matches('\n').marked().0;
+            let applies = |family: &Scope| self.scopes.as_slice().iter().any(|scope| family.is_prefix_of(*scope));
+            match CLASSES.iter().find(|(family, _)| !text.is_empty() && applies(family)) {
+                Some((_, class)) => html.extend([r#"<span class=""#, class, r#"">"#, &text, "</span>"]),
+                None => html.push_str(&text),
+            }
+        }
+        Some(html)
+    }
+}
