@@ -30,21 +30,27 @@ impl JudgedConcern {
 
 pub(super) struct Judge<'a> {
     settings: &'a Settings,
+    concerns: &'a [Concern],
     waivers: HashMap<String, Waiver>,
 }
 
 impl<'a> Judge<'a> {
-    pub async fn load(db: &mut PgConnection, marketplace: &'a Marketplace, plugin: &PluginName) -> Result<Self> {
-        let waivers = waivers_of(db, marketplace, plugin).await?;
+    pub async fn load(
+        db: &mut PgConnection,
+        marketplace: &'a Marketplace,
+        plugin: &PluginName,
+        concerns: &'a [Concern],
+    ) -> Result<Self> {
+        let waivers = if concerns.is_empty() { Vec::new() } else { waivers_of(db, marketplace, plugin).await? };
         let waivers = waivers.into_iter().map(|waiver| (waiver.fingerprint.clone(), waiver)).collect();
-        Ok(Self { settings: &marketplace.settings, waivers })
+        Ok(Self { settings: &marketplace.settings, concerns, waivers })
     }
 
     /// Leaves out the concerns whose rule is set to `allow`.
-    pub fn judge(&self, concerns: &[Concern], baseline: Option<&Baseline>) -> Vec<JudgedConcern> {
+    pub fn judge(&self, baseline: Option<&Baseline>) -> Vec<JudgedConcern> {
         let seen = baseline.iter().flat_map(|baseline| &baseline.inspection.concerns);
         let seen: HashSet<_> = seen.map(|concern| &concern.fingerprint).collect();
-        let shown = concerns.iter().filter(|concern| self.action_for(concern) != RuleAction::Allow);
+        let shown = self.concerns.iter().filter(|concern| self.action_for(concern) != RuleAction::Allow);
         let judged = shown.map(|concern| JudgedConcern {
             concern: concern.clone(),
             new: !seen.contains(&concern.fingerprint),
@@ -53,9 +59,10 @@ impl<'a> Judge<'a> {
         judged.collect()
     }
 
-    pub fn denies(&self, concern: &Concern) -> bool {
-        self.action_for(concern) == RuleAction::Deny
-            && !self.waivers.get(&concern.fingerprint).is_some_and(|waiver| waiver.by_admin)
+    /// Those that refuse an upload.
+    pub fn denied(&self) -> impl Iterator<Item = &Concern> {
+        let let_in = |concern: &Concern| self.waivers.get(&concern.fingerprint).is_some_and(|waiver| waiver.by_admin);
+        self.concerns.iter().filter(move |concern| self.action_for(concern) == RuleAction::Deny && !let_in(concern))
     }
 
     fn action_for(&self, concern: &Concern) -> RuleAction {

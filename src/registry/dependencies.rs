@@ -56,10 +56,8 @@ impl Registry {
         let dependants = query_as!(
             Dependant,
             "SELECT p.name AS plugin, r.version
-             FROM releases r
-             JOIN listings l ON l.plugin_id = r.plugin_id AND l.release_id = r.id AND l.channel = 'stable'
-             JOIN plugins p ON p.id = r.plugin_id
-             WHERE r.marketplace_id = $1 AND r.depends_on <> '{}' AND r.depends_on @> ARRAY[$2]
+             FROM listings l JOIN plugins p ON p.id = l.plugin_id JOIN releases r ON r.id = l.release_id
+             WHERE l.marketplace_id = $1 AND l.channel = 'stable' AND l.depends_on @> ARRAY[$2]
              ORDER BY p.name LIMIT $3 OFFSET $4",
             plugin.marketplace.id,
             plugin.name.as_str(),
@@ -75,7 +73,7 @@ impl Edit<'_> {
     ///
     /// Other marketplaces count only where the caller can read them. The rest are taken to be on another server,
     /// so that a check never reveals what a private marketplace holds.
-    pub async fn newly_unmet(&mut self, listings: &[Listing]) -> Result<Vec<Unmet>> {
+    pub async fn newly_unmet(&mut self, plugin_ids: &[i64], listings: &[Listing]) -> Result<Vec<Unmet>> {
         let here = |listing: &Listing| CatalogName::new(&self.marketplace.name, &listing.channel);
         let moved = listings.iter().filter(|listing| listing.moved());
         let moved: HashMap<_, _> =
@@ -89,19 +87,13 @@ impl Edit<'_> {
 
         let moved_names: Vec<_> = moved.keys().map(|(_, name)| name.clone()).collect();
         let dependants = query!(
-            r#"WITH involved AS (
-                   SELECT id, plugin_id FROM releases WHERE depends_on <> '{}' AND depends_on && $3
-                   UNION
-                   SELECT l.release_id, l.plugin_id FROM plugins p JOIN listings l ON l.plugin_id = p.id
-                   WHERE p.marketplace_id = $1 AND p.name = ANY($3)
-               )
-               SELECT l.marketplace_id, l.channel, p.name, r.version, r.dependencies
-               FROM involved
-               JOIN releases r ON r.id = involved.id AND r.depends_on <> '{}'
-               JOIN listings l ON l.plugin_id = involved.plugin_id AND l.release_id = involved.id
-               JOIN plugins p ON p.id = involved.plugin_id
-               WHERE l.marketplace_id = ANY($2) ORDER BY p.name, l.channel <> 'stable', l.channel"#,
-            self.marketplace.id,
+            "WITH involved AS MATERIALIZED (
+                 SELECT * FROM listings WHERE depends_on IS NOT NULL AND (plugin_id = ANY($1) OR depends_on && $3)
+             )
+             SELECT l.marketplace_id, l.channel, p.name, r.version, r.dependencies
+             FROM involved l JOIN plugins p ON p.id = l.plugin_id JOIN releases r ON r.id = l.release_id
+             WHERE l.marketplace_id = ANY($2) ORDER BY p.name, l.channel <> 'stable', l.channel",
+            plugin_ids,
             &known_ids,
             &moved_names
         );

@@ -44,11 +44,11 @@ pub(super) struct Edit<'a> {
 impl Registry {
     pub(super) async fn edit<'a>(&'a self, caller: &'a Caller, marketplace: &Arc<Marketplace>) -> Result<Edit<'a>> {
         let mut edit = self.unlocked_edit(caller, marketplace).await?;
-        edit.lock().await?;
+        edit.db.lock(Topic::Marketplace(marketplace.id)).await?;
         Ok(edit)
     }
 
-    /// For a change that has slow work to do before it calls [`Edit::lock`].
+    /// For a change that has slow work to do before it takes the lock.
     pub(super) async fn unlocked_edit<'a>(
         &'a self,
         caller: &'a Caller,
@@ -61,10 +61,6 @@ impl Registry {
 }
 
 impl Edit<'_> {
-    pub async fn lock(&mut self) -> Result<()> {
-        self.db.lock(Topic::Marketplace(self.marketplace.id)).await
-    }
-
     pub async fn record(&mut self, action: &str, subject: impl Display, details: impl Serialize) -> Result<()> {
         Event::new(action, subject).details(details).within(&self.marketplace).record(&mut self.db, self.caller).await
     }

@@ -34,7 +34,7 @@ impl Edit<'_> {
     pub async fn relist(&mut self, plugin_ids: &[i64]) -> Result<Effect> {
         let listings = self.pick_releases(plugin_ids).await?;
         self.index_for_search(plugin_ids).await?;
-        let breaks = self.newly_unmet(&listings).await?;
+        let breaks = self.newly_unmet(plugin_ids, &listings).await?;
         Ok(Effect { listings, breaks, ..Effect::default() })
     }
 
@@ -65,10 +65,11 @@ impl Edit<'_> {
                    FROM (SELECT *, max(release_id) FILTER (WHERE channel = 'stable') OVER (PARTITION BY plugin_id) AS on_stable
                          FROM own) o
                ), listed AS (
-                   INSERT INTO listings (marketplace_id, channel, plugin_id, release_id)
-                   SELECT marketplace_id, channel, plugin_id, after FROM picks
+                   INSERT INTO listings (marketplace_id, channel, plugin_id, release_id, depends_on)
+                   SELECT marketplace_id, channel, plugin_id, after, (SELECT nullif(depends_on, '{}') FROM releases WHERE id = after)
+                   FROM picks
                    WHERE after IS NOT NULL AND after IS DISTINCT FROM before
-                   ON CONFLICT (plugin_id, channel) DO UPDATE SET release_id = excluded.release_id
+                   ON CONFLICT (plugin_id, channel) DO UPDATE SET release_id = excluded.release_id, depends_on = excluded.depends_on
                ), unlisted AS (
                    DELETE FROM listings l USING picks
                    WHERE l.plugin_id = ANY($1) AND (l.plugin_id, l.channel) = (picks.plugin_id, picks.channel)

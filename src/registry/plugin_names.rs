@@ -71,7 +71,7 @@ impl Registry {
         let effect = edit.relist(&[plugin.id]).await?;
         let left =
             effect.listings.iter().map(|listing| Listing { plugin: old.clone(), after: None, ..listing.clone() });
-        let breaks = edit.newly_unmet(&left.collect::<Vec<_>>()).await?;
+        let breaks = edit.newly_unmet(&[plugin.id], &left.collect::<Vec<_>>()).await?;
         edit.finish(Effect { breaks, ..effect }, &[], false).await
     }
 

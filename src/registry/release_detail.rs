@@ -110,8 +110,9 @@ impl Registry {
         let (mut concerns, mut clashes) = (None, None);
         if found.plugin.is_overseen_by(caller) {
             let baseline = baseline(&mut db, found.plugin.id, &found.version).await?;
-            let judge = Judge::load(&mut db, &found.plugin.marketplace, &found.plugin.name).await?;
-            concerns = Some(judge.judge(&inspection.concerns, baseline.as_ref()));
+            let judge =
+                Judge::load(&mut db, &found.plugin.marketplace, &found.plugin.name, &inspection.concerns).await?;
+            concerns = Some(judge.judge(baseline.as_ref()));
             let found_clashes = query_as!(
                 Clash,
                 r#"SELECT DISTINCT claim AS "claim!", p.name AS plugin

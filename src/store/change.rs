@@ -3,41 +3,62 @@ use std::sync::Arc;
 
 use sqlx::{PgConnection, PgTransaction, query_scalar};
 
+use super::generations::Counter;
 use super::{Generations, Store, Topic};
 use crate::Result;
+use crate::model::Digest;
 
 /// A transaction that refreshes the caches of the topics it locked. Dropping it rolls it back.
 pub struct Change {
     transaction: PgTransaction<'static>,
     generations: Arc<Generations>,
-    raised: Vec<(Topic, i64)>,
+    raised: Vec<(Counter, i64)>,
 }
+
+/// Changes look rows up by key. One plan for each statement, on an index even while a table is still small, saves more
+/// time than running them takes.
+const BEGIN: &str = "BEGIN; SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off";
+
+const LANES: u8 = 16;
 
 impl Change {
     pub(super) async fn begin(store: &Store) -> Result<Self> {
-        let transaction = store.pool.begin().await?;
+        let transaction = store.pool.begin_with(BEGIN).await?;
         Ok(Self { transaction, generations: store.generations.clone(), raised: Vec::new() })
     }
 
     /// Waits for other changes to `topic`, and keeps new ones out until this one ends.
-    /// To take both, lock the marketplace before [`Topic::Access`].
+    /// To take several, lock the marketplace first.
     pub async fn lock(&mut self, topic: Topic) -> Result<()> {
+        self.raise(Counter { scope: topic.scope(), lane: 0 }, false).await
+    }
+
+    /// Like [`Self::lock`], but runs beside the changes to most other parts of the topic.
+    pub async fn lock_part(&mut self, topic: Topic, part: &str) -> Result<()> {
+        self.raise(Counter { scope: topic.scope(), lane: (Digest::of(part).0[0] % LANES).into() }, true).await
+    }
+
+    /// The counter's row is the lock of its lane.
+    async fn raise(&mut self, counter: Counter, shared: bool) -> Result<()> {
         let value = query_scalar!(
-            "INSERT INTO generations (scope, value) VALUES ($1, 1)
-             ON CONFLICT (scope) DO UPDATE SET value = generations.value + 1 RETURNING value",
-            topic.scope()
-        )
-        .fetch_one(&mut *self.transaction)
-        .await?;
-        self.raised.push((topic, value));
+            "WITH locked AS MATERIALIZED (
+                 SELECT CASE WHEN $3 THEN pg_advisory_xact_lock_shared($1) ELSE pg_advisory_xact_lock($1) END
+             )
+             INSERT INTO generations (scope, lane, value) SELECT $1, $2, 1 FROM locked
+             ON CONFLICT (scope, lane) DO UPDATE SET value = generations.value + 1 RETURNING value",
+            counter.scope,
+            counter.lane,
+            shared
+        );
+        self.raised.push((counter, value.fetch_one(&mut *self.transaction).await?));
         Ok(())
     }
 
     /// When this returns, the change is durable and this replica's reads reflect it.
     pub async fn commit(self) -> Result<()> {
         self.transaction.commit().await?;
-        for (topic, value) in self.raised {
-            self.generations.observe(topic.scope(), value);
+        for (counter, value) in self.raised {
+            self.generations.observe(counter, value);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{Plugin, Server, assert_contains};
+use crate::support::{Plugin, Server, assert_contains, race};
 
 fn app(version: &str, range: &str) -> Plugin {
     Plugin::new("app", version).needs("lib", range)
@@ -88,4 +88,16 @@ fn a_dependency_in_another_marketplace_must_be_allowed_and_reveals_nothing() {
 
     let outsider = server.service("outsider", "reviewer").publish(&bundle("probe", "^9"));
     assert_eq!(outsider["reason"], json!(null));
+}
+
+#[test]
+fn of_a_racing_dependant_and_a_breaking_release_only_one_goes_live() {
+    let server = Server::start();
+    for round in 0..10 {
+        let lib = format!("lib-{round}");
+        server.admin().publish(&Plugin::new(&lib, "1.0.0"));
+        let rivals = [Plugin::new(&lib, "2.0.0"), Plugin::new(&format!("app-{round}"), "1.0.0").needs(&lib, "^1")];
+        let live = race(2, |n| server.admin().publish(&rivals[n])["state"] == "approved");
+        assert_ne!(live[0], live[1]);
+    }
 }

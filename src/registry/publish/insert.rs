@@ -11,7 +11,7 @@ use crate::model::{ReleaseState, text};
 use crate::registry::catalog::room_for_release;
 use crate::registry::edit::Edit;
 use crate::registry::lookup::{FoundPlugin, FoundRelease};
-use crate::store::{ArchiveRef, json_text};
+use crate::store::{ArchiveRef, Topic, json_text};
 use crate::{Code, Result};
 
 /// The caller's right to an upload's name and version.
@@ -21,6 +21,8 @@ pub(super) struct Claim {
     pub needs_review: bool,
     /// The pending or approved release that has this version and this content already.
     pub same_release: Option<i64>,
+    /// How many more bytes of the catalog the plugin must hold.
+    pub room: i64,
 }
 
 pub(super) async fn report(db: &mut PgConnection, archive: ArchiveRef, candidate: &Candidate) -> Result<()> {
@@ -40,10 +42,15 @@ pub(super) async fn report(db: &mut PgConnection, archive: ArchiveRef, candidate
 }
 
 impl Edit<'_> {
-    /// Creates the plugin if its name is free.
+    /// Takes the lock, and creates the plugin if its name is free.
     pub(super) async fn claim(&mut self, candidate: &Candidate) -> Result<Claim> {
         let Candidate { name, version, .. } = candidate;
         let marketplace = self.marketplace.clone();
+        // Only a new dependency ties two plugins together, so other uploads run side by side.
+        match (Topic::Marketplace(marketplace.id), candidate.dependencies.is_empty()) {
+            (topic, true) => self.db.lock_part(topic, &name.key()).await?,
+            (topic, false) => self.db.lock(topic).await?,
+        }
         let room = room_for_release(&self.registry.access.url, &marketplace.name, name, version);
         let existing = query!(
             r#"SELECT p.id, p.name, p.removed, p.needs_review, p.entry_bytes, p.rename_bytes,
@@ -56,8 +63,7 @@ impl Edit<'_> {
         let Some(row) = existing.fetch_optional(&mut *self.db).await? else {
             let plugin =
                 FoundPlugin { marketplace, id: self.insert_plugin(candidate).await?, name: name.clone(), owned: true };
-            self.hold_more_room(plugin.id, room).await?;
-            return Ok(Claim { plugin, is_new: true, needs_review: false, same_release: None });
+            return Ok(Claim { plugin, is_new: true, needs_review: false, same_release: None, room });
         };
 
         let plugin = FoundPlugin { marketplace, id: row.id, name: row.name, owned: row.owned };
@@ -70,8 +76,8 @@ impl Edit<'_> {
             return Err(Code::WrongState.because(format!("{name} was removed; an admin can restore it")));
         }
         let same_release = self.same_release(plugin.id, candidate).await?;
-        self.hold_more_room(plugin.id, room - (row.entry_bytes - row.rename_bytes)).await?;
-        Ok(Claim { plugin, is_new: false, needs_review: row.needs_review, same_release })
+        let room = room - (row.entry_bytes - row.rename_bytes);
+        Ok(Claim { plugin, is_new: false, needs_review: row.needs_review, same_release, room })
     }
 
     async fn insert_plugin(&mut self, candidate: &Candidate) -> Result<i64> {

@@ -29,7 +29,8 @@ use super::releases::release_by_id;
 use super::{Registry, Release, Unmet};
 use crate::access::{Action, Caller, Target};
 use crate::model::{
-    Approval, ChannelName, Digest, Finding, Label, Marketplace, MarketplaceName, ReleaseState, Upstream, Version,
+    Approval, ChannelName, Digest, Finding, Label, Marketplace, MarketplaceName, ReleaseState, ReviewPolicy, Upstream,
+    Version,
 };
 use crate::{Code, Error, Result};
 
@@ -95,15 +96,9 @@ impl Registry {
         let caller = self.access.reauthenticate(caller).await?;
         let marketplace = self.access.marketplace(&caller, marketplace).await?;
         let submission = options.submission(&candidate)?;
-        let (release_id, created, concerns) = self.submit(&caller, &marketplace, &candidate, submission).await?;
+        let published = self.submit(&caller, &marketplace, &candidate, submission).await;
         drop(room);
-        Ok(Published {
-            release: release_by_id(&mut *self.store.pool.acquire().await?, release_id).await?,
-            created,
-            findings: policy::shown_findings(&candidate, &marketplace.settings),
-            concerns,
-            left_out: candidate.left_out.clone(),
-        })
+        published
     }
 
     async fn submit(
@@ -112,24 +107,29 @@ impl Registry {
         marketplace: &Arc<Marketplace>,
         candidate: &Arc<Candidate>,
         submission: Submission,
-    ) -> Result<(i64, bool, Vec<JudgedConcern>)> {
+    ) -> Result<Published> {
         caller.require(Action::Publish, Target::plugin(marketplace, &candidate.name, false))?;
         let text_edit_of = self.text_edit_of(marketplace, candidate).await?;
 
         let _turn = self.writers.acquire().await.expect("the semaphore is never closed");
         let mut edit = self.unlocked_edit(caller, marketplace).await?;
-        let judge = Judge::load(&mut edit.db, marketplace, &candidate.name).await?;
+        let found = &candidate.inspection.concerns;
+        let judge = Judge::load(&mut edit.db, marketplace, &candidate.name, found).await?;
         policy::enforce(candidate, &marketplace.settings, &judge)?;
         // The bytes are the slow part, so they go in before the marketplace is locked.
         let archive = self.store.archives.insert(&mut edit.db, &candidate.archive).await?;
         insert::report(&mut edit.db, archive, candidate).await?;
 
-        edit.lock().await?;
-        let Claim { plugin, is_new, needs_review, same_release } = edit.claim(candidate).await?;
-        let baseline = if is_new { None } else { baseline(&mut edit.db, plugin.id, &candidate.version).await? };
-        let concerns = judge.judge(&candidate.inspection.concerns, baseline.as_ref());
+        let Claim { plugin, is_new, needs_review, same_release, room } = edit.claim(candidate).await?;
+        let compares = !is_new && (!found.is_empty() || marketplace.settings.review == ReviewPolicy::Capabilities);
+        let baseline = if compares { baseline(&mut edit.db, plugin.id, &candidate.version).await? } else { None };
+        let concerns = judge.judge(baseline.as_ref());
+        let published = |release, created, concerns| {
+            let findings = policy::shown_findings(candidate, &marketplace.settings);
+            Published { release, created, findings, concerns, left_out: candidate.left_out.clone() }
+        };
         if let Some(id) = same_release {
-            return Ok((id, false, concerns));
+            return Ok(published(release_by_id(&mut edit.db, id).await?, false, concerns));
         }
         if !submission.channel.is_stable() {
             let unknown =
@@ -153,8 +153,11 @@ impl Registry {
         if let Passage::Live(approval) = passage {
             edit.go_live(&release, approval).await?;
         }
+        let stored = release_by_id(&mut edit.db, release.id).await?;
+        // Last, because the running total is one row that all uploads share.
+        edit.hold_more_room(release.plugin.id, room).await?;
         edit.db.commit().await?;
-        Ok((release.id, true, concerns))
+        Ok(published(stored, true, concerns))
     }
 }
 

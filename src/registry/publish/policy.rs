@@ -7,7 +7,7 @@ use crate::{Code, Result};
 
 pub(super) fn enforce(candidate: &Candidate, settings: &Settings, judge: &Judge<'_>) -> Result<()> {
     let mut findings = shown_findings(candidate, settings);
-    for concern in candidate.inspection.concerns.iter().filter(|concern| judge.denies(concern)) {
+    for concern in judge.denied() {
         let fix =
             format!("remove it, or ask an admin to allow the fingerprint {} for this plugin", concern.fingerprint);
         let finding = Finding::error(concern.code.code(), &concern.message, fix).at(&concern.file, concern.line);

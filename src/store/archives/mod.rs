@@ -68,14 +68,20 @@ impl Archives {
     /// The bytes commit with the rest of the caller's transaction, or not at all.
     pub async fn insert(&self, db: &mut PgConnection, archive: &HashedArchive) -> Result<ArchiveRef> {
         let size = archive.bytes.len() as i64;
+        let mut chunks = numbered_chunks(&archive.bytes);
+        // Most archives are one chunk, and so one statement.
         let id = query_scalar!(
-            "INSERT INTO archives (sha256, size, chunk_hashes) VALUES ($1, $2, $3) RETURNING id",
+            "WITH archive AS (
+                 INSERT INTO archives (sha256, size, chunk_hashes) VALUES ($1, $2, $3) RETURNING id
+             )
+             INSERT INTO archive_chunks (archive_id, position, bytes) SELECT id, 0, $4 FROM archive RETURNING archive_id",
             archive.sha256.as_bytes(),
             size,
-            &archive.chunk_hashes as _
+            &archive.chunk_hashes as _,
+            chunks.next().map(|(_, first)| first)
         );
         let id = id.fetch_one(&mut *db).await?;
-        insert_chunks(db, id, &archive.bytes).await?;
+        insert_numbered(db, id, chunks).await?;
         Ok(ArchiveRef::new(id, archive.sha256, size))
     }
 
@@ -182,7 +188,19 @@ pub(super) async fn present(db: impl PgExecutor<'_>) -> Result<Vec<ArchiveRef>> 
 }
 
 pub(super) async fn insert_chunks(db: &mut PgConnection, archive_id: i64, bytes: &[u8]) -> Result<()> {
-    for (position, chunk) in (0..).zip(bytes.chunks(CHUNK_BYTES)) {
+    insert_numbered(db, archive_id, numbered_chunks(bytes)).await
+}
+
+fn numbered_chunks(bytes: &[u8]) -> impl Iterator<Item = (i32, &[u8])> {
+    (0..).zip(bytes.chunks(CHUNK_BYTES))
+}
+
+async fn insert_numbered(
+    db: &mut PgConnection,
+    archive_id: i64,
+    chunks: impl Iterator<Item = (i32, &[u8])>,
+) -> Result<()> {
+    for (position, chunk) in chunks {
         query!(
             "INSERT INTO archive_chunks (archive_id, position, bytes) VALUES ($1, $2, $3)",
             archive_id,
