@@ -4,7 +4,7 @@ use plugdepot::model::PublicUrl;
 use plugdepot::model::connect::Agent;
 use serde_json::json;
 
-use super::machine::{Machine, copying_itself};
+use super::machine::{Machine, assert_loads, assert_same_files, copying_itself};
 use super::site::{Site, awkward, on_both_transports};
 use crate::support::{Api, assert_contains};
 
@@ -64,6 +64,15 @@ fn with_a_bearer_header_in_the_settings() {
         machine.install("hello@team");
         machine.assert_has("hello@team", &plugin);
     }
+}
+
+#[test]
+fn a_pulled_folder_loads() {
+    let (site, machine, plugin) = (Site::git(), Machine::new(), awkward("hello", "1.0.0"));
+    site.admin().publish(&plugin);
+    machine.plugdepot_as(&site, &site.reader(), "pull hello --to plugins/hello").success();
+    assert_same_files(&machine.home.join("plugins/hello"), &plugin);
+    assert_loads(&machine.find_with("--plugin-dir plugins/hello", "hello@inline").unwrap());
 }
 
 fn an_upload_installs_only_once_approved(site: &Site) {

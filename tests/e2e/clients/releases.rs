@@ -60,7 +60,6 @@ fn a_bundle_with_a_pinned_dependency(site: &Site) {
         site.admin().publish(plugin);
     }
     site.manage("pin lib@1.1.0");
-    site.manage("pin lib@1.1.0 --channel beta");
     assert_eq!(site.admin().publish(&bundle)["state"], "approved");
 
     let machine = site.machine(&["team"]);

@@ -77,7 +77,7 @@ fn entries_come_from_git_and_archives_and_the_rest_are_named() {
         { "name": "ONE", "source": { "source": "github", "repo": "acme/one" } },
         7,
     ]);
-    let report = import(&server, &web.serve("/marketplace.json", catalog(entries)));
+    let report = import(&server, &web.serve("/catalog", catalog(entries)));
     let submitted: Vec<_> = report.lines().into_iter().filter(|line| line.starts_with("submitted")).collect();
     assert_eq!(
         submitted,

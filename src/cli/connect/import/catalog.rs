@@ -55,14 +55,22 @@ impl Catalog {
         {
             return Self::in_folder(&path);
         }
-        if let Ok(url) = Url::parse(place)
-            && matches!(url.scheme(), "http" | "https")
-            && url.path().ends_with(".json")
-        {
-            let origin = Origin::Host(url.host_str().unwrap_or_default().to_owned());
-            let json = parse(&origin.download(&url, <_>::default(), MAX_BYTES)?, &without_secrets(&url))?;
-            return Ok(Self { json, origin, home: None });
+        match Url::parse(place).ok().filter(|url| matches!(url.scheme(), "http" | "https")) {
+            Some(url) if url.path().ends_with(".json") => Self::at_url(&url),
+            // Neither a repository's URL nor a catalog's has to say which it is.
+            Some(url) if !url.path().ends_with(".git") => Self::in_repository(place, revision)
+                .or_else(|git| Self::at_url(&url).map_err(|json| anyhow!("{git:#}. As a catalog's URL: {json:#}"))),
+            _ => Self::in_repository(place, revision),
         }
+    }
+
+    fn at_url(url: &Url) -> Result<Self> {
+        let origin = Origin::Host(url.host_str().unwrap_or_default().to_owned());
+        let json = parse(&origin.download(url, <_>::default(), MAX_BYTES)?, &without_secrets(url))?;
+        Ok(Self { json, origin, home: None })
+    }
+
+    fn in_repository(place: &str, revision: &str) -> Result<Self> {
         let url = match Path::new(place).canonicalize() {
             Ok(path) => GitUrl::parse(&path.to_string_lossy(), &Origin::ThisMachine),
             Err(_) if place.starts_with(['.', '/']) => bail!("there is no folder {place}"),
