@@ -1,7 +1,7 @@
 //! The token that Claude Code gets. It can only read, and it stands for one login: a new login replaces it, and it is
 //! deleted once that login is found to have ended.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::Code;
 use crate::access::{CreatedToken, Identity, NewToken, Secret};
@@ -20,7 +20,10 @@ pub enum IfRevoked {
 
 /// `client` carries the login.
 pub async fn read_only_token(client: &Client, if_revoked: IfRevoked) -> Result<Secret> {
-    let login = client.token.as_ref().with_context(|| format!("run `plugdepot login {}` first", client.url))?;
+    let Some(login) = &client.token else {
+        end_read_only_token(client).await?;
+        bail!("run `plugdepot login {}` first", client.url);
+    };
     let identity = client.get::<Identity>("/me").await;
     // Sessions that start together must not each make a token.
     let _lock = Saved::lock()?;
@@ -45,6 +48,12 @@ pub async fn read_only_token(client: &Client, if_revoked: IfRevoked) -> Result<S
     let CreatedToken { id, token, .. } = made.context("cannot make a read-only token for Claude Code")?;
     swap(client, Some(SavedReader { id, token: token.clone(), login: login.hash() })).await?;
     Ok(token)
+}
+
+/// For when there is no login any more.
+pub async fn end_read_only_token(client: &Client) -> Result<()> {
+    let _lock = Saved::lock()?;
+    swap(client, None).await
 }
 
 /// Saves the new token, and has the old one delete itself.

@@ -3,14 +3,16 @@ use std::path::Path;
 use nix::sys::signal::Signal;
 
 use super::machine::Machine;
-use crate::support::{Plugin, Process, eventually, read_tree};
+use crate::support::{Plugin, Process, read_tree};
 
 #[test]
 fn the_printed_commands_work_when_pasted() {
     let machine = Machine::new();
-    let mut server = Process::spawn(machine.command("plugdepot").args(["serve", "--listen", "127.0.0.1:0"]));
+    // Root's default data folder is not in its home.
+    let serve = ["serve", "--listen", "127.0.0.1:0", "--data", "our data"];
+    let mut server = Process::spawn(machine.command("plugdepot").args(serve));
     server.listening();
-    let output = eventually("it prints them", || Some(server.output()).filter(|it| it.contains("plugin install")));
+    let output = server.output();
     let commands: Vec<_> = output.lines().filter(|line| line.starts_with("  ")).collect();
     assert_eq!(commands.len(), 4, "{output}");
     machine.sh(&commands.join("\n")).success();
