@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{Executor, PgPool};
+use sqlx::{Connection, Executor, PgPool};
 use url::Url;
 
 use super::cluster::{Cluster, ClusterOptions};
@@ -11,6 +11,8 @@ use super::{Store, schema};
 /// A replica that vanishes in a transaction must not keep a marketplace locked. Compiling a query takes longer than
 /// running any of ours.
 const SESSION_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '2min'; SET jit = off";
+
+const JUST_NOW: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Database")]
@@ -89,6 +91,13 @@ impl DatabaseOptions {
             // One more is the change poll's.
             .max_connections(self.database_connections as u32 - 1)
             .acquire_timeout(Duration::from_secs(5))
+            // A connection that has just answered needs no ping.
+            .test_before_acquire(false)
+            .before_acquire(|connection, about| {
+                Box::pin(async move {
+                    if about.idle_for > JUST_NOW { connection.ping().await.map(|()| true) } else { Ok(true) }
+                })
+            })
             .after_connect(|connection, _| Box::pin(async { connection.execute(SESSION_SETTINGS).await.map(drop) }))
             .connect_with(options.application_name("plugdepot"))
             .await

@@ -54,11 +54,13 @@ impl Edit<'_> {
         let room = room_for_release(&self.registry.access.url, &marketplace.name, name, version);
         let existing = query!(
             r#"SELECT p.id, p.name, p.removed, p.needs_review, p.entry_bytes, p.rename_bytes,
-                      EXISTS (SELECT FROM owners WHERE plugin_id = p.id AND grantee = ANY($3)) AS "owned!"
+                      EXISTS (SELECT FROM owners WHERE plugin_id = p.id AND grantee = ANY($3)) AS "owned!",
+                      EXISTS (SELECT FROM releases WHERE plugin_id = p.id AND version_key = $4) AS "version_used!"
                FROM plugin_names n JOIN plugins p ON p.id = n.plugin_id WHERE n.marketplace_id = $1 AND n.key = $2"#,
             marketplace.id,
             name.key(),
-            self.caller.grantees()
+            self.caller.grantees(),
+            version.key()
         );
         let Some(row) = existing.fetch_optional(&mut *self.db).await? else {
             let plugin =
@@ -75,7 +77,7 @@ impl Edit<'_> {
         if row.removed {
             return Err(Code::WrongState.because(format!("{name} was removed; an admin can restore it")));
         }
-        let same_release = self.same_release(plugin.id, candidate).await?;
+        let same_release = if row.version_used { Some(self.same_release(plugin.id, candidate).await?) } else { None };
         let room = room - (row.entry_bytes - row.rename_bytes);
         Ok(Claim { plugin, is_new: false, needs_review: row.needs_review, same_release, room })
     }
@@ -97,16 +99,16 @@ impl Edit<'_> {
     }
 
     /// One version has one content, for ever.
-    async fn same_release(&mut self, plugin_id: i64, candidate: &Candidate) -> Result<Option<i64>> {
+    async fn same_release(&mut self, plugin_id: i64, candidate: &Candidate) -> Result<i64> {
         let used = query!(
             "SELECT id, version, state, reason, content_digest FROM releases WHERE plugin_id = $1 AND version_key = $2",
             plugin_id,
             candidate.version.key()
         );
-        let Some(used) = used.fetch_optional(&mut *self.db).await? else { return Ok(None) };
+        let used = used.fetch_one(&mut *self.db).await?;
         let same = used.content_digest == candidate.content_digest;
         if same && matches!(used.state, ReleaseState::Pending | ReleaseState::Approved) {
-            return Ok(Some(used.id));
+            return Ok(used.id);
         }
         let content = if same { "" } else { " with other content" };
         let reason =
