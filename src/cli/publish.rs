@@ -1,8 +1,9 @@
-use anyhow::Result;
+use anyhow::{Result, bail};
 use bytes::Bytes;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::{Body, Method};
 
+use super::account::ci;
 use super::check::Source;
 use super::client::Client;
 use super::{diagnostics, output};
@@ -26,7 +27,7 @@ pub async fn run(client: &Client, args: Args) -> Result<()> {
     let zip = args.source.load_valid(NO_LIMITS)?.files.to_zip();
     let options =
         UploadOptions { channel: args.channel.map(|name| name.to_string()), notes: args.notes, ..Default::default() };
-    let published = upload(client, zip.into(), &options).await?;
+    let published = upload(&with_credential(client).await?, zip.into(), &options).await?;
     if !client.json {
         let open = published.concerns.iter().filter(|judged| judged.new && judged.waiver.is_none());
         eprint!(
@@ -44,6 +45,17 @@ pub async fn run(client: &Client, args: Args) -> Result<()> {
         };
         format!("{outcome}\nsha256 {}", release.sha256)
     })
+}
+
+/// A CI job that was given no token trades its identity for one.
+async fn with_credential(client: &Client) -> Result<Client> {
+    if client.token.is_some() {
+        return Ok(client.clone());
+    }
+    match (ci::trade(client).await?, ci::advice(client)) {
+        (None, Some(advice)) => bail!(advice),
+        (created, _) => Ok(Client { token: created.map(|created| created.token), ..client.clone() }),
+    }
 }
 
 pub async fn upload(client: &Client, zip: Bytes, options: &UploadOptions) -> Result<Published> {

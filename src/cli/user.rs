@@ -1,7 +1,9 @@
 use anyhow::Result;
+use serde_json::json;
 
 use super::client::Client;
-use super::output::{joined, table};
+use super::output::{joined, note, table, time};
+use crate::access::sign_in::Invite;
 use crate::access::{NewUser, User, UserPatch};
 use crate::model::{Label, UserKind, UserName};
 
@@ -21,6 +23,8 @@ enum Command {
         #[arg(long, default_value_t = UserKind::Person)]
         kind: UserKind,
     },
+    /// Print a one-time link with which a person takes over their account, or resets its password
+    Invite { name: UserName },
     /// End all of a user's access at once
     Disable { name: UserName },
     /// Give a disabled user their access back
@@ -42,6 +46,14 @@ pub async fn run(client: &Client, args: Args) -> Result<()> {
     let user: User = match args.command {
         Command::List => return client.show(&client.list("/users").await?, |users| users_table(users)),
         Command::Create { name, kind } => client.post("/users", &NewUser { name, kind }).await?,
+        Command::Invite { name } => {
+            let invite: Invite = client.post(&format!("/users/{name}/invite"), &json!({})).await?;
+            note(format_args!(
+                "This link signs in whoever opens it as {name}, once, until {}:",
+                time(invite.expires_at)
+            ));
+            return client.show(&invite, |invite| invite.url.expose().to_owned());
+        }
         Command::Disable { name } => update(name, UserPatch { disabled: Some(true), ..Default::default() }).await?,
         Command::Enable { name } => update(name, UserPatch { disabled: Some(false), ..Default::default() }).await?,
         Command::Set { name, groups, site_admin } => {

@@ -1,41 +1,91 @@
 use anyhow::{Context, Result};
 
-use crate::access::Identity;
+use super::device::approved_token;
+use crate::Code;
+use crate::access::sign_in::DeviceRequest;
+use crate::access::{Identity, Secret};
 use crate::cli::client::{Client, Connection};
-use crate::cli::output::{joined, time};
+use crate::cli::output::{joined, note, time};
 use crate::cli::saved::{Saved, SavedServer};
-use crate::model::PublicUrl;
+use crate::http::Problem;
+use crate::model::{Label, PublicUrl, Scope};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The server, such as https://plugins.example.com
     server: Option<PublicUrl>,
-    /// Read the token from standard input
+    /// Read a token from standard input, and leave the browser out
     #[arg(long)]
     with_token: bool,
+    /// What the token that the browser approves may be used for. It never goes beyond your roles
+    #[arg(long = "scope", visible_alias = "scopes", value_delimiter = ',', default_value = "admin")]
+    scopes: Vec<Scope>,
+    /// Its name in your list of tokens
+    #[arg(long, default_value = "plugdepot login")]
+    name: Label,
+    /// Print the link, and do not open it
+    #[arg(long)]
+    no_browser: bool,
     #[command(flatten)]
     connection: Connection,
+}
+
+#[derive(clap::Args)]
+pub struct Logout {
+    /// Leave the token valid, for other places that use it
+    #[arg(long)]
+    keep_token: bool,
 }
 
 #[derive(clap::Args)]
 pub struct Whoami {}
 
 pub async fn run(args: Args) -> Result<()> {
-    let Args { server, with_token, mut connection } = args;
+    let Args { server, with_token, scopes, name, no_browser, mut connection } = args;
     connection.url = server.or(connection.url);
-    if with_token {
-        connection.token = Some(std::io::stdin().lines().next().context("standard input is empty")??.parse()?);
-    }
-    let token = connection.token.clone().context("give a token in PLUGDEPOT_TOKEN, or with --with-token")?;
+    let given: Option<Secret> = match with_token {
+        true => Some(std::io::stdin().lines().next().context("standard input is empty")??.parse()?),
+        false => connection.token.take().filter(|token| !token.expose().is_empty()),
+    };
     let marketplace = connection.marketplace.clone();
-    let client = Client::new(connection)?;
+    let client = Client { token: None, ..Client::new(connection)? };
+    let token = match given {
+        Some(token) => token,
+        None => approved_token(&client, &DeviceRequest { name, scopes }, !no_browser).await?,
+    };
+    let client = Client { token: Some(token.clone()), ..client };
     let identity: Identity = client.get("/me").await?;
 
     let mut saved = Saved::load()?;
     saved.current = Some(client.url.clone());
+    // Logging in again, when a token has run out, keeps the choice of marketplace.
+    let marketplace = marketplace.or_else(|| saved.servers.remove(&client.url.to_string())?.marketplace);
     saved.servers.insert(client.url.to_string(), SavedServer { token, marketplace });
     saved.save()?;
+    if identity.roles.is_empty() {
+        note("You have no role yet. Ask a marketplace's admin for one.");
+    }
     client.show(&identity, |identity| format!("Logged in to {} as {}", client.url, identity.name))
+}
+
+/// Ends the saved token, never one from the environment.
+pub async fn logout(client: &Client, args: Logout) -> Result<()> {
+    let mut saved = Saved::load()?;
+    let server = saved.servers.remove(&client.url.to_string());
+    let server = server.with_context(|| format!("you are not logged in to {}", client.url))?;
+    if !args.keep_token {
+        let ended = end_token(&Client { token: Some(server.token), ..client.clone() }).await;
+        ended.context("the token could not be ended; --keep-token forgets it all the same")?;
+    }
+    saved.save()?;
+    client.done(format_args!("Logged out of {}", client.url))
+}
+
+async fn end_token(client: &Client) -> Result<()> {
+    match client.get::<Identity>("/me").await {
+        Err(error) if error.downcast_ref::<Problem>().is_some_and(|it| it.code == Code::Unauthenticated) => Ok(()),
+        identity => client.delete(&format!("/tokens/{}", identity?.token_id)).await,
+    }
 }
 
 pub async fn whoami(client: &Client, _: Whoami) -> Result<()> {

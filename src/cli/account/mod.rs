@@ -1,6 +1,10 @@
 //! The commands that get a credential.
 
+pub mod ci;
+mod device;
 mod login;
+mod recover;
+mod trust;
 
 use anyhow::Result;
 
@@ -9,15 +13,24 @@ use super::client::Remote;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Save a server and a token
+    /// Get a token through the browser, or take one, and save it
     Login(login::Args),
+    /// End the saved token, and forget it
+    Logout(Remote<login::Logout>),
     /// Show who the server takes you for
     Whoami(Remote<login::Whoami>),
+    /// Let CI jobs publish with no stored secret
+    Trust(Remote<trust::Args>),
+    /// Get back into a site admin's account, with access to the database
+    RecoverAdmin(recover::Args),
 }
 
 pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Login(args) => block_on(login::run(args)),
+        Command::Logout(args) => args.run(login::logout),
         Command::Whoami(args) => args.run(login::whoami),
+        Command::Trust(args) => args.run(trust::run),
+        Command::RecoverAdmin(args) => block_on(recover::run(args)),
     }
 }
