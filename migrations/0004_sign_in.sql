@@ -21,6 +21,8 @@ CREATE TABLE identities (
 CREATE TABLE invites (
     user_id bigint PRIMARY KEY REFERENCES users,
     hash bytea NOT NULL UNIQUE,
+    -- NULL is the server itself, or an operator with database access.
+    created_by bigint REFERENCES users,
     expires_at timestamptz NOT NULL
 );
 

@@ -2,6 +2,7 @@ use std::convert::Infallible;
 use std::fmt;
 use std::str::FromStr;
 
+use clap::builder::{ValueParser, ValueParserFactory};
 use rand::distr::{Alphanumeric, SampleString};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -41,6 +42,15 @@ impl FromStr for Secret {
     /// A pasted or piped secret often ends in a line break.
     fn from_str(text: &str) -> Result<Self, Infallible> {
         Ok(Self(text.trim().to_owned()))
+    }
+}
+
+/// Left to itself, clap would take `From<String>`, which does not trim.
+impl ValueParserFactory for Secret {
+    type Parser = ValueParser;
+
+    fn value_parser() -> ValueParser {
+        ValueParser::new(Self::from_str)
     }
 }
 

@@ -188,7 +188,7 @@ impl Access {
         }))
     }
 
-    /// Any token may delete itself.
+    /// Any token may delete itself, and none a stronger one.
     pub async fn delete_token(&self, caller: &Caller, id: i64) -> Result<()> {
         let principal = caller.account()?;
         if id != principal.token_id {
@@ -199,12 +199,18 @@ impl Access {
         let deleted = query!(
             "UPDATE tokens t SET deleted_at = now() FROM users u
              WHERE t.id = $1 AND deleted_at IS NULL AND u.id = t.user_id AND ($2 OR u.id = $3)
-             RETURNING t.name, u.name AS owner",
+             RETURNING t.name, scopes, marketplaces, plugins, u.name AS owner",
             id,
             caller.is_site_admin(),
             principal.user_id
         );
         let deleted = deleted.fetch_optional(&mut *change).await?.ok_or_else(|| Error::not_found("such token"))?;
+        if !(deleted.scopes.iter().all(|scope| principal.has_scope(*scope))
+            && is_within(&deleted.marketplaces, &principal.only_marketplaces)
+            && is_within(&deleted.plugins, &principal.only_plugins))
+        {
+            return Err(Code::Forbidden.because("this token cannot delete a stronger one"));
+        }
         let details = json!({ "id": id, "name": deleted.name });
         Event::new("token.deleted", deleted.owner).details(details).record(&mut change, caller).await?;
         change.commit().await
@@ -243,15 +249,23 @@ fn draft_within(maker: &Principal, owner: &User, new: NewToken) -> Result<TokenD
     Ok(draft)
 }
 
-fn narrowed(what: &str, wanted: Option<Vec<String>>, held: &Option<Vec<String>>) -> Result<Option<Vec<String>>> {
-    match (wanted, held) {
-        (Some(wanted), _) if !(1..=100).contains(&wanted.len()) => {
-            Err(Error::invalid(format!("a limit names from 1 to 100 {what}")))
+/// The names that a token is limited to, if it is.
+type Limit = Option<Vec<String>>;
+
+fn is_within(limit: &Limit, held: &Limit) -> bool {
+    held.as_ref().is_none_or(|held| limit.as_ref().is_some_and(|names| names.iter().all(|name| held.contains(name))))
+}
+
+fn narrowed(what: &str, wanted: Limit, held: &Limit) -> Result<Limit> {
+    if wanted.as_ref().is_some_and(|names| !(1..=100).contains(&names.len())) {
+        return Err(Error::invalid(format!("a limit names from 1 to 100 {what}")));
+    }
+    let limit = wanted.or_else(|| held.clone());
+    match held {
+        Some(names) if !is_within(&limit, held) => {
+            Err(stronger(format!("it is limited to the {what} {}", names.join(", "))))
         }
-        (Some(wanted), Some(held)) if wanted.iter().any(|name| !held.contains(name)) => {
-            Err(stronger(format!("it is limited to the {what} {}", held.join(", "))))
-        }
-        (wanted, held) => Ok(wanted.or_else(|| held.clone())),
+        _ => Ok(limit),
     }
 }
 

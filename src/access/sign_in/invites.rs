@@ -14,7 +14,7 @@ use crate::access::users::no_user;
 use crate::access::{Access, Caller, Secret, User};
 use crate::model::{PublicUrl, UserKind, UserName};
 use crate::store::{Change, Store, Topic};
-use crate::{Code, Error, Result};
+use crate::{Code, Result};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Invite {
@@ -49,11 +49,12 @@ impl Invite {
         let (secret, expires_at) = (Secret::generate("pdi_"), Utc::now() + lifetime);
         let hash = secret.hash();
         query!(
-            "INSERT INTO invites (user_id, hash, expires_at) VALUES ($1, $2, $3)
-             ON CONFLICT (user_id) DO UPDATE SET hash = $2, expires_at = $3",
+            "INSERT INTO invites (user_id, hash, expires_at, created_by) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (user_id) DO UPDATE SET hash = $2, expires_at = $3, created_by = $4",
             user.id,
             hash.as_bytes(),
-            expires_at
+            expires_at,
+            actor.principal().map(|maker| maker.user_id)
         )
         .execute(&mut *db)
         .await?;
@@ -92,13 +93,7 @@ impl Access {
 
     /// Changes nothing, because chat programs open links to preview them.
     pub async fn invitation(&self, secret: &Secret) -> Result<Invitation> {
-        let hash = secret.hash();
-        let user = query!(
-            "SELECT name, site_admin FROM invites JOIN users ON id = user_id
-             WHERE hash = $1 AND expires_at > now() AND NOT disabled",
-            hash.as_bytes()
-        );
-        let user = user.fetch_optional(&self.store.pool).await?.ok_or_else(dead)?;
+        let user = invited(&mut *self.store.pool.acquire().await?, secret).await?;
         Ok(Invitation { name: user.name, allows_password: self.allows_password(user.site_admin) })
     }
 
@@ -114,29 +109,38 @@ impl Access {
     }
 }
 
-/// Uses up the link, and ends the account's earlier way of signing in, with what a provider had said of it.
-pub(super) async fn redeem(change: &mut Change, secret: &Secret) -> Result<User> {
+/// Locks the link. It works only while whoever made it could still make it.
+async fn invited(db: &mut PgConnection, secret: &Secret) -> Result<User> {
     let hash = secret.hash();
-    let invite = query!(
-        r#"WITH invite AS (DELETE FROM invites WHERE hash = $1 AND expires_at > now() RETURNING user_id),
-                password AS (DELETE FROM passwords WHERE user_id IN (TABLE invite)),
-                identity AS (DELETE FROM identities WHERE user_id IN (TABLE invite) RETURNING user_id)
-           SELECT user_id, EXISTS (TABLE identity) AS "had_identity!" FROM invite"#,
+    let user = query_as!(
+        User,
+        "SELECT u.* FROM invites i JOIN users u ON u.id = user_id
+         WHERE hash = $1 AND expires_at > now() AND NOT disabled
+           AND NOT EXISTS (SELECT FROM users WHERE id = created_by AND (disabled OR suspended OR NOT site_admin))
+         FOR UPDATE OF i",
         hash.as_bytes()
     );
-    let invite = invite.fetch_optional(&mut **change).await?.ok_or_else(dead)?;
-    delete_sessions(change, invite.user_id, None).await?;
+    let dead = || Code::NotFound.because("this link has been used or has expired; ask a site admin for a new one");
+    user.fetch_optional(db).await?.ok_or_else(dead)
+}
+
+/// Uses up the link, and ends the account's earlier way of signing in, with what a provider had said of it.
+pub(super) async fn redeem(change: &mut Change, secret: &Secret) -> Result<User> {
+    let user_id = invited(change, secret).await?.id;
+    let identities = query!(
+        "WITH invite AS (DELETE FROM invites WHERE user_id = $1), password AS (DELETE FROM passwords WHERE user_id = $1)
+         DELETE FROM identities WHERE user_id = $1",
+        user_id
+    );
+    let had_identity = identities.execute(&mut **change).await?.rows_affected() > 0;
+    delete_sessions(change, user_id, None).await?;
     let user = query_as!(
         User,
         "UPDATE users SET suspended = false, groups = CASE WHEN $2 THEN '{}' ELSE groups END WHERE id = $1 RETURNING *",
-        invite.user_id,
-        invite.had_identity
+        user_id,
+        had_identity
     );
     let user = user.fetch_one(&mut **change).await?;
     Event::new("invite.accepted", &user.name).record(change, &user.name).await?;
     Ok(user)
-}
-
-fn dead() -> Error {
-    Code::NotFound.because("this link has been used or has expired; ask a site admin for a new one")
 }
