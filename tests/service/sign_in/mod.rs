@@ -1,1 +1,21 @@
-//! Passwords, sessions, device codes and trusted publishing.
+mod browser;
+mod device;
+mod invites;
+mod issuer;
+mod passwords;
+mod sessions;
+mod trusted_publishing;
+
+use serde_json::json;
+
+use self::browser::{Browser, PASSWORD, invite};
+use crate::support::Server;
+
+/// A new person with this role in `team`, signed in through an invite.
+fn person(server: &Server, name: &str, role: &str) -> Browser {
+    server.admin().post("/api/v1/users", json!({ "name": name, "kind": "person" })).expect(201);
+    server.admin().put(&format!("/members/{name}"), json!({ "role": role })).expect(200);
+    let mut browser = Browser::new(server);
+    browser.set_password(&invite(server, name), PASSWORD).expect(303);
+    browser
+}
