@@ -53,6 +53,8 @@ services:
     environment:
       <<: *environment
       PLUGDEPOT_PUBLIC_URL: https://${PLUGDEPOT_DOMAIN:-localhost}
+      # Only the proxy can reach a replica, from an address that Docker chooses.
+      PLUGDEPOT_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
     deploy:
       replicas: 2
 
