@@ -59,6 +59,8 @@ CREATE TABLE tokens (
     plugins text[],
     -- The verified CI job, for a token from trusted publishing.
     provenance jsonb,
+    -- The token whose deletion ends this one too.
+    bound_to bigint REFERENCES tokens,
     -- NULL expires after a time unused.
     expires_at timestamptz,
     last_used_at timestamptz,
@@ -66,6 +68,7 @@ CREATE TABLE tokens (
     deleted_at timestamptz
 );
 CREATE INDEX ON tokens (user_id);
+CREATE INDEX ON tokens (bound_to) WHERE bound_to IS NOT NULL;
 
 -- No foreign keys: a row says what was true when it was written.
 CREATE TABLE audit_log (

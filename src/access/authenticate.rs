@@ -81,7 +81,8 @@ impl Access {
         let token = query!(
             "SELECT t.*, u.name AS user_name, u.kind AS user_kind, u.site_admin, u.groups, u.disabled, u.suspended
              FROM tokens t JOIN users u ON u.id = t.user_id
-             WHERE (t.hash = $1 OR t.id = $2) AND t.deleted_at IS NULL",
+             WHERE (t.hash = $1 OR t.id = $2) AND t.deleted_at IS NULL
+               AND NOT EXISTS (SELECT FROM tokens WHERE id = t.bound_to AND deleted_at IS NOT NULL)",
             hash.as_ref().map(Digest::as_bytes),
             id
         );

@@ -79,6 +79,7 @@ pub struct TokenDraft {
     /// By [`PluginName::key`].
     pub plugins: Option<Vec<String>>,
     pub provenance: Option<Provenance>,
+    pub bound_to: Option<i64>,
     pub expires_at: Option<DateTime<Utc>>,
 }
 
@@ -99,6 +100,7 @@ impl TokenDraft {
             marketplaces: None,
             plugins: None,
             provenance: None,
+            bound_to: None,
         }
     }
 
@@ -127,9 +129,9 @@ impl TokenDraft {
     pub(super) async fn store(&self, db: &mut PgConnection) -> Result<CreatedToken> {
         let hash = self.secret.hash();
         let id = query_scalar!(
-            "INSERT INTO tokens
-                 (user_id, created_by, kind, name, hash, signing_key, scopes, marketplaces, plugins, provenance, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id",
+            "INSERT INTO tokens (user_id, created_by, kind, name, hash, signing_key, scopes, marketplaces, plugins,
+                                 provenance, bound_to, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id",
             self.user_id,
             self.created_by,
             self.kind as _,
@@ -140,6 +142,7 @@ impl TokenDraft {
             self.marketplaces.as_deref(),
             self.plugins.as_deref(),
             self.provenance.as_ref().map(Json) as _,
+            self.bound_to,
             self.expires_at
         )
         .fetch_one(db)
@@ -151,12 +154,32 @@ impl TokenDraft {
 impl Access {
     /// For oneself, or by a site admin for a service account. The new token is never stronger than the caller's.
     pub async fn create_token(&self, caller: &Caller, owner: &UserName, new: NewToken) -> Result<CreatedToken> {
+        self.mint(caller, owner, new, None).await
+    }
+
+    /// A read-only token of one's own that ends when the caller's token is deleted.
+    pub async fn create_bound_token(&self, caller: &Caller, owner: &UserName, new: NewToken) -> Result<CreatedToken> {
+        let maker = caller.require_token_keeper()?;
+        // A read-only token makes no others, so there are no chains to follow.
+        if maker.token_kind != TokenKind::Api || maker.name != *owner || new.scopes != [Scope::Read] {
+            return Err(Error::invalid("only a read-only token of your own can be bound, and not to a session"));
+        }
+        self.mint(caller, owner, new, Some(maker.token_id)).await
+    }
+
+    async fn mint(
+        &self,
+        caller: &Caller,
+        owner: &UserName,
+        new: NewToken,
+        bound_to: Option<i64>,
+    ) -> Result<CreatedToken> {
         let maker = caller.require_token_keeper()?;
         let owner = self.user(caller, owner).await?;
         if owner.id != maker.user_id && owner.kind != UserKind::Service {
             return Err(Code::Forbidden.because("a person makes their own tokens; use a service account instead"));
         }
-        let draft = draft_within(maker, &owner, new)?;
+        let draft = TokenDraft { bound_to, ..draft_within(maker, &owner, new)? };
         let mut change = self.store.begin().await?;
         let created = draft.insert(&mut change, caller, &owner.name).await?;
         change.commit().await?;
@@ -169,7 +192,9 @@ impl Access {
         let rows = query!(
             "SELECT t.id, t.name, scopes, marketplaces, plugins, u.name AS maker, t.created_at, last_used_at, expires_at
              FROM tokens t JOIN users u ON u.id = t.created_by
-             WHERE user_id = $1 AND t.kind = 'api' AND deleted_at IS NULL AND t.id < $2 ORDER BY t.id DESC LIMIT $3",
+             WHERE user_id = $1 AND t.kind = 'api' AND deleted_at IS NULL AND t.id < $2
+               AND NOT EXISTS (SELECT FROM tokens WHERE id = t.bound_to AND deleted_at IS NOT NULL)
+             ORDER BY t.id DESC LIMIT $3",
             owner.id,
             paging.before_id(),
             paging.rows()

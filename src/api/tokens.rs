@@ -1,4 +1,6 @@
 use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{App, Created, Routes, created};
@@ -26,10 +28,17 @@ async fn list_tokens(
     app.access.tokens(&caller, &user, paging).await.map(Json)
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Binding {
+    /// For a read-only token of one's own: it ends when the token that asks for it is deleted.
+    bound: Option<bool>,
+}
+
 /// Makes a token for oneself or, as a site admin, for a service account.
 #[utoipa::path(
     post, path = "/users/{user}/tokens",
-    params(("user" = UserName, Path)),
+    params(("user" = UserName, Path), Binding),
     request_body = NewToken,
     responses((status = 201, body = CreatedToken))
 )]
@@ -37,9 +46,13 @@ async fn create_token(
     app: App,
     caller: Caller,
     Path(user): Path<UserName>,
+    Query(Binding { bound }): Query<Binding>,
     Json(new): Json<NewToken>,
 ) -> Result<Created<CreatedToken>> {
-    app.access.create_token(&caller, &user, new).await.map(created)
+    match bound {
+        Some(true) => app.access.create_bound_token(&caller, &user, new).await.map(created),
+        _ => app.access.create_token(&caller, &user, new).await.map(created),
+    }
 }
 
 /// Ends a token, with its download credentials and links.

@@ -5,6 +5,7 @@ use crate::Code;
 use crate::access::sign_in::DeviceRequest;
 use crate::access::{Identity, Secret};
 use crate::cli::client::{Client, Connection};
+use crate::cli::connect::end_read_only_token;
 use crate::cli::output::{joined, note, time};
 use crate::cli::saved::{Saved, SavedServer};
 use crate::http::Problem;
@@ -68,7 +69,7 @@ pub async fn run(args: Args) -> Result<()> {
     client.show(&identity, |identity| format!("Logged in to {} as {}", client.url, identity.name))
 }
 
-/// Ends the saved token, never one from the environment.
+/// Ends the saved token and Claude Code's, never one from the environment.
 pub async fn logout(client: &Client, args: Logout) -> Result<()> {
     let mut saved = Saved::load()?;
     let server = saved.servers.remove(&client.url.to_string());
@@ -78,6 +79,7 @@ pub async fn logout(client: &Client, args: Logout) -> Result<()> {
         ended.context("the token could not be ended; --keep-token forgets it all the same")?;
     }
     saved.save()?;
+    end_read_only_token(client).await?;
     client.done(format_args!("Logged out of {}", client.url))
 }
 

@@ -9,6 +9,7 @@ mod setup;
 
 use anyhow::Result;
 
+pub use self::reader::end_read_only_token;
 use super::client::Remote;
 
 #[derive(clap::Subcommand)]

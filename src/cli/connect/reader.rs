@@ -1,5 +1,5 @@
-//! The token that Claude Code gets. It can only read, and it stands for one login: a new login replaces it, and it is
-//! deleted once that login is found to have ended.
+//! The token that Claude Code gets. It can only read, and it stands for one login: a new login replaces it, it ends
+//! when that login is deleted, and it is deleted once that login is found to have expired.
 
 use anyhow::{Context, Result, bail};
 
@@ -44,7 +44,7 @@ pub async fn read_only_token(client: &Client, if_revoked: IfRevoked) -> Result<S
 
     let name = format!("Claude Code, for token {}", identity.token_id).parse()?;
     let new = NewToken { name, scopes: vec![Scope::Read], marketplaces: None, plugins: None, expires_at: None };
-    let made = client.post(&format!("/users/{}/tokens", identity.name), &new).await;
+    let made = client.post(&format!("/users/{}/tokens?bound=true", identity.name), &new).await;
     let CreatedToken { id, token, .. } = made.context("cannot make a read-only token for Claude Code")?;
     swap(client, Some(SavedReader { id, token: token.clone(), login: login.hash() })).await?;
     Ok(token)

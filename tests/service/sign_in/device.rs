@@ -100,6 +100,29 @@ fn codes_cannot_be_guessed_at_speed() {
 }
 
 #[test]
+fn the_token_for_claude_code_ends_with_its_login() {
+    let (server, home) = (Server::start(), Home::new());
+    let log_in = || {
+        let login = server.admin().new_token("admin", json!({ "scopes": ["admin"] }));
+        home.plugdepot(&format!("login {}", server.origin)).env("PLUGDEPOT_TOKEN", login.token()).run().success();
+        let catalog = format!("{}/m/team/marketplace.json", server.origin);
+        let header = home.plugdepot("auth-header").env("CLAUDE_CODE_MARKETPLACE_URL", catalog).run().json();
+        let reader = server.anonymous().with_header("authorization", header["Authorization"].as_str().unwrap());
+        reader.get("/api/v1/me").expect(200);
+        (login, reader)
+    };
+    let (login, reader) = log_in();
+    login.post("/api/v1/users/admin/tokens?bound=true", json!({ "name": "x", "scopes": ["publish"] })).expect(422);
+    server.admin().delete(&format!("/api/v1/tokens/{}", login.token_id)).expect(204);
+    reader.get("/api/v1/me").expect(401);
+    assert!(!server.cli("token list").success().contains("Claude Code"));
+
+    let (_, reader) = log_in();
+    home.plugdepot("logout --keep-token").run().success();
+    reader.get("/api/v1/me").expect(401);
+}
+
+#[test]
 fn login_takes_a_token_from_standard_input() {
     let (server, home) = (Server::start(), Home::new());
     let mut command = home.plugdepot(&format!("login {} --with-token", server.origin));
