@@ -42,6 +42,8 @@ struct Screen<'a> {
     shown: &'a Shown,
     release: &'a Release,
     against: Option<&'a Version>,
+    /// Whether the link chose `against`. A version that nobody approved could hide what is new.
+    chosen: bool,
     /// The other versions that it can be compared with.
     others: Vec<Version>,
     changes: Changes<'a>,
@@ -124,6 +126,7 @@ async fn screen(
         shown: &shown,
         release,
         against: compared.against.as_ref(),
+        chosen: view.against.is_some(),
         others,
         changes: Changes::of(&compared.diff.capabilities),
         open,
