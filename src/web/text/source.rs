@@ -1,6 +1,6 @@
 //! A file as highlighted lines.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use syntect::easy::ScopeRegionIterator;
@@ -15,7 +15,8 @@ const MAX_LINES: usize = 5000;
 const PATIENCE: Duration = Duration::from_secs(1);
 const LONGEST_HIGHLIGHTED_LINE: usize = 2000;
 
-static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
+/// Compiled grammars take 10 to 20 MB a language, so they are let go after this long.
+const GRAMMARS_KEPT: Duration = Duration::from_secs(60);
 
 /// The stylesheet's class for each family of scopes.
 static CLASSES: LazyLock<[(Scope, &str); 11]> = LazyLock::new(|| {
@@ -70,7 +71,23 @@ impl Source {
     }
 }
 
+fn grammars() -> Arc<SyntaxSet> {
+    static LOADED: Mutex<Weak<SyntaxSet>> = Mutex::new(Weak::new());
+    let mut loaded = LOADED.lock().expect("no panic under this lock");
+    loaded.upgrade().unwrap_or_else(|| {
+        let grammars = Arc::new(SyntaxSet::load_defaults_newlines());
+        *loaded = Arc::downgrade(&grammars);
+        let kept = grammars.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(GRAMMARS_KEPT).await;
+            drop(kept);
+        });
+        grammars
+    })
+}
+
 struct Highlighter {
+    grammars: Arc<SyntaxSet>,
     parser: ParseState,
     scopes: ScopeStack,
     deadline: Instant,
@@ -83,9 +100,11 @@ impl Highlighter {
             other => other,
         };
         let shebang = text.lines().next().filter(|line| line.starts_with("#!") && line.len() < 200);
+        let grammars = grammars();
         let syntax =
-            SYNTAXES.find_syntax_by_extension(extension).or_else(|| SYNTAXES.find_syntax_by_first_line(shebang?))?;
-        Some(Self { parser: ParseState::new(syntax), scopes: ScopeStack::new(), deadline: Instant::now() + PATIENCE })
+            grammars.find_syntax_by_extension(extension).or_else(|| grammars.find_syntax_by_first_line(shebang?))?;
+        let parser = ParseState::new(syntax);
+        Some(Self { grammars, parser, scopes: ScopeStack::new(), deadline: Instant::now() + PATIENCE })
     }
 
     fn line(&mut self, line: &str) -> Option<String> {
@@ -93,7 +112,7 @@ impl Highlighter {
             return None;
         }
         let line = format!("{line}\n");
-        let steps = self.parser.parse_line(&line, &SYNTAXES).ok()?;
+        let steps = self.parser.parse_line(&line, &self.grammars).ok()?;
         let mut html = String::new();
         for (text, step) in ScopeRegionIterator::new(&steps, &line) {
             self.scopes.apply(step).ok()?;

@@ -51,6 +51,11 @@ fn audit_every_page(width: u32, scheme: &str) {
     browser.open("/m/team/plugins/marked");
     browser.sees(MARKUP);
     assert!(faults.is_empty(), "{faults:#?}");
+
+    // The audit does find each kind of fault, and in the colours that were asked for.
+    let spoil = "document.body.append(Object.assign(new Image(5000, 10), { id: 'planted' })); return audit()";
+    assert_eq!(browser.run(spoil).as_array().unwrap().len(), 3);
+    assert_eq!(browser.run(&format!("return matchMedia('(prefers-color-scheme: {scheme})').matches")), true);
 }
 
 #[test]
