@@ -1,8 +1,10 @@
--- A counter for each scope of cached data: 0 is accounts and grants, any other is a marketplace's id.
--- A change raises its counter, which locks the scope until it commits. Replicas poll this table.
+-- Counters that a change raises and that replicas poll, to know when their caches are stale.
 CREATE TABLE generations (
-    scope bigint PRIMARY KEY,
-    value bigint NOT NULL
+    -- 0 is accounts and grants, a marketplace's id is that marketplace, and its negative is the revocations in it.
+    scope bigint NOT NULL,
+    lane smallint NOT NULL,
+    value bigint NOT NULL,
+    PRIMARY KEY (scope, lane)
 );
 
 CREATE TYPE user_kind AS ENUM ('person', 'service');

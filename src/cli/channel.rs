@@ -7,14 +7,8 @@ use super::spec::ReleaseSpec;
 use crate::model::{CatalogName, ChannelName, PluginName};
 use crate::registry::{Channel, NewChannel, Pin, Promotion};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// List the channels and their catalogs
     List,
     /// Create a channel
@@ -54,9 +48,9 @@ struct On {
     force: bool,
 }
 
-pub async fn run(client: &Client, args: Args) -> Result<()> {
+pub async fn run(client: &Client, command: Command) -> Result<()> {
     let path = client.marketplace_path("/channels");
-    let channels = match args.command {
+    let channels = match command {
         Command::List => client.list(&path).await?,
         Command::Create { name, frozen, pins_from } => {
             vec![client.post(&path, &NewChannel { name, frozen, pins_from }).await?]

@@ -43,8 +43,29 @@ pub struct Remote<A: clap::Args> {
 
 impl<A: clap::Args> Remote<A> {
     pub fn run(self, command: impl AsyncFnOnce(&Client, A) -> Result<()>) -> Result<()> {
-        let json = self.connection.json;
-        let outcome = super::block_on(async { command(&Client::new(self.connection)?, self.args).await });
+        self.connection.run(self.args, command)
+    }
+}
+
+/// Subcommands that talk to a server.
+#[derive(clap::Args)]
+pub struct Group<C: clap::Subcommand> {
+    #[command(subcommand)]
+    chosen: C,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl<C: clap::Subcommand> Group<C> {
+    pub fn run(self, command: impl AsyncFnOnce(&Client, C) -> Result<()>) -> Result<()> {
+        self.connection.run(self.chosen, command)
+    }
+}
+
+impl Connection {
+    fn run<A>(self, args: A, command: impl AsyncFnOnce(&Client, A) -> Result<()>) -> Result<()> {
+        let json = self.json;
+        let outcome = super::block_on(async { command(&Client::new(self)?, args).await });
         if let (true, Some(problem)) = (json, outcome.as_ref().err().and_then(|error| error.downcast_ref::<Problem>()))
         {
             say_json(problem)?;
@@ -178,6 +199,11 @@ impl Client {
         }
         Ok(items)
     }
+}
+
+/// Whether the server answered with this code.
+pub fn has_code(error: &anyhow::Error, code: Code) -> bool {
+    error.downcast_ref::<Problem>().is_some_and(|problem| problem.code == code)
 }
 
 /// Free text as one segment of a path.

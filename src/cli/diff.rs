@@ -4,12 +4,11 @@ use anyhow::Result;
 use reqwest::Method;
 
 use super::check::Source;
-use super::client::Client;
+use super::client::{Client, has_code};
 use super::output::Usage;
 use super::pull::download;
 use super::spec::ReleaseSpec;
 use crate::Code;
-use crate::http::Problem;
 use crate::model::{PluginName, Version};
 use crate::registry::{NO_LIMITS, Plugin, ReleaseDiff, compare};
 
@@ -58,7 +57,7 @@ async fn local(client: &Client, source: Source, against: Option<Version>) -> Res
 async fn published_version(client: &Client, name: &PluginName) -> Result<Option<Version>> {
     match client.get::<Plugin>(&client.plugin_path(name, "")).await {
         Ok(plugin) => Ok(plugin.version),
-        Err(error) if error.downcast_ref::<Problem>().is_some_and(|problem| problem.code == Code::NotFound) => {
+        Err(error) if has_code(&error, Code::NotFound) => {
             // A mistyped marketplace must not pass for a new plugin.
             client.get::<serde::de::IgnoredAny>(&client.marketplace_path("")).await.map(|_| None)
         }

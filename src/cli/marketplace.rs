@@ -8,14 +8,8 @@ use crate::model::{
 };
 use crate::registry::NewMarketplace;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// List the marketplaces that you may read
     List,
     /// Create a private marketplace
@@ -32,7 +26,7 @@ enum Command {
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = true)]
-struct Changes {
+pub struct Changes {
     #[arg(long)]
     description: Option<String>,
     /// Who may read
@@ -65,11 +59,11 @@ fn rule(text: &str) -> Result<(String, RuleAction)> {
     parsed.context("write CODE=allow, CODE=warn or CODE=deny")
 }
 
-pub async fn run(client: &Client, args: Args) -> Result<()> {
+pub async fn run(client: &Client, command: Command) -> Result<()> {
     let path =
         |name: Option<MarketplaceName>| format!("/marketplaces/{}", name.as_ref().unwrap_or(&client.marketplace));
     let catalog = |marketplace: &Marketplace| client.url.catalog(&CatalogName::stable(&marketplace.name));
-    let marketplace: Marketplace = match args.command {
+    let marketplace: Marketplace = match command {
         Command::List => {
             let row = |it: &Marketplace| [it.name.to_string(), it.settings.visibility.to_string(), catalog(it)];
             let all: Vec<Marketplace> = client.list("/marketplaces").await?;

@@ -5,14 +5,8 @@ use super::output::table;
 use crate::access::{Member, RoleGrant};
 use crate::model::{Grantee, Role};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// List the users and groups that have a role
     List,
     /// Give a role to a user, or to group:NAME
@@ -22,9 +16,9 @@ enum Command {
     Remove { name: Grantee },
 }
 
-pub async fn run(client: &Client, args: Args) -> Result<()> {
+pub async fn run(client: &Client, command: Command) -> Result<()> {
     let path = |name: &Grantee| client.marketplace_path(format_args!("/members/{}", segment(name.as_str())));
-    match args.command {
+    match command {
         Command::List => {
             let members: Vec<Member> = client.list(&client.marketplace_path("/members")).await?;
             let row = |member: &Member| [member.name.to_string(), member.role.to_string()];

@@ -35,7 +35,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 
-use self::client::Remote;
+use self::client::{Group, Remote};
 
 #[derive(Parser)]
 #[command(name = "plugdepot", version, about, max_term_width = 120)]
@@ -79,19 +79,19 @@ enum Command {
     /// Remove a release's bytes and keep its record
     Purge(Remote<recall::One>),
     /// Manage a plugin's entry, name and owners
-    Plugin(Remote<plugin::Args>),
+    Plugin(Group<plugin::Command>),
     /// Manage marketplaces and their policy
-    Marketplace(Remote<marketplace::Args>),
+    Marketplace(Group<marketplace::Command>),
     /// Manage channels
-    Channel(Remote<channel::Args>),
+    Channel(Group<channel::Command>),
     /// Manage people and service accounts
-    User(Remote<user::Args>),
+    User(Group<user::Command>),
     /// Manage roles
-    Member(Remote<member::Args>),
+    Member(Group<member::Command>),
     /// Manage tokens
     Token(Remote<token::Args>),
     /// Manage webhooks
-    Webhook(Remote<webhook::Args>),
+    Webhook(Group<webhook::Command>),
     /// Read or export the audit log
     Audit(Remote<audit::Args>),
     #[command(flatten)]
@@ -127,13 +127,13 @@ fn run(command: Command) -> Result<()> {
         Command::Unyank(args) => args.run(recall::unyank),
         Command::Revoke(args) => args.run(recall::revoke),
         Command::Purge(args) => args.run(recall::purge),
-        Command::Plugin(args) => args.run(plugin::run),
-        Command::Marketplace(args) => args.run(marketplace::run),
-        Command::Channel(args) => args.run(channel::run),
-        Command::User(args) => args.run(user::run),
-        Command::Member(args) => args.run(member::run),
+        Command::Plugin(group) => group.run(plugin::run),
+        Command::Marketplace(group) => group.run(marketplace::run),
+        Command::Channel(group) => group.run(channel::run),
+        Command::User(group) => group.run(user::run),
+        Command::Member(group) => group.run(member::run),
         Command::Token(args) => args.run(token::run),
-        Command::Webhook(args) => args.run(webhook::run),
+        Command::Webhook(group) => group.run(webhook::run),
         Command::Audit(args) => args.run(audit::run),
         Command::Operator(command) => block_on(operator::run(command)),
     }

@@ -6,14 +6,8 @@ use super::output::{or_dash, table, time};
 use crate::model::{Grantee, Label, PluginName};
 use crate::registry::{DailyDownloads, Downloader, Plugin, PluginDownloads, PluginPatch, Rename, Transfer};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// Set what the catalog says about a plugin. An empty text clears a field
     Set {
         plugin: PluginName,
@@ -51,10 +45,10 @@ enum Command {
     Users { plugin: PluginName },
 }
 
-pub async fn run(client: &Client, args: Args) -> Result<()> {
+pub async fn run(client: &Client, command: Command) -> Result<()> {
     let owner_path =
         |plugin, owner: &Grantee| client.plugin_path(plugin, format_args!("/owners/{}", segment(owner.as_str())));
-    match args.command {
+    match command {
         Command::Set { plugin, category, tags, deprecation, default_enabled } => {
             let patch = PluginPatch { category, tags, deprecation, default_enabled };
             let plugin: Plugin = client.patch(&client.plugin_path(&plugin, ""), &patch).await?;

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use anyhow::{Result, bail};
 use bytes::Bytes;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
@@ -5,10 +7,13 @@ use reqwest::{Body, Method};
 
 use super::account::ci;
 use super::check::Source;
-use super::client::Client;
+use super::client::{Client, has_code};
 use super::{diagnostics, output};
+use crate::Code;
 use crate::model::{CatalogName, ChannelName, ReleaseState};
 use crate::registry::{NO_LIMITS, Published, UploadOptions};
+
+const RETRIES: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,7 +63,19 @@ async fn with_credential(client: &Client) -> Result<Client> {
     }
 }
 
+/// Tries again for a while if the server is busy. The same upload twice changes nothing.
 pub async fn upload(client: &Client, zip: Bytes, options: &UploadOptions) -> Result<Published> {
+    for _ in 0..RETRIES {
+        match send(client, zip.clone(), options).await {
+            Err(error) if has_code(&error, Code::Busy) => output::note("The server is busy; trying again"),
+            outcome => return outcome,
+        }
+        tokio::time::sleep(Duration::from_secs(5)).await;
+    }
+    send(client, zip, options).await
+}
+
+async fn send(client: &Client, zip: Bytes, options: &UploadOptions) -> Result<Published> {
     let length = zip.len();
     let progress = output::progress("Uploading", length as u64);
     let body =

@@ -7,14 +7,8 @@ use crate::access::sign_in::Invite;
 use crate::access::{NewUser, User, UserPatch};
 use crate::model::{Label, UserKind, UserName};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// List all users
     List,
     /// Create a person or a service account, with no role
@@ -41,9 +35,9 @@ enum Command {
     },
 }
 
-pub async fn run(client: &Client, args: Args) -> Result<()> {
+pub async fn run(client: &Client, command: Command) -> Result<()> {
     let update = async |name: UserName, patch: UserPatch| client.patch(&format!("/users/{name}"), &patch).await;
-    let user: User = match args.command {
+    let user: User = match command {
         Command::List => return client.show(&client.list("/users").await?, |users| users_table(users)),
         Command::Create { name, kind } => client.post("/users", &NewUser { name, kind }).await?,
         Command::Invite { name } => {

@@ -5,14 +5,8 @@ use super::client::Client;
 use super::output::{joined, or_dash, table, time};
 use crate::registry::webhooks::{CreatedWebhook, Delivery, NewWebhook, Webhook, WebhookEvent, WebhookFormat};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// List the webhooks
     List,
     /// Add a webhook and print its signing secret, once
@@ -31,9 +25,9 @@ enum Command {
     Deliveries { id: i64 },
 }
 
-pub async fn run(client: &Client, args: Args) -> Result<()> {
+pub async fn run(client: &Client, command: Command) -> Result<()> {
     let path = client.marketplace_path("/webhooks");
-    match args.command {
+    match command {
         Command::List => {
             let row = |it: &Webhook| [it.id.to_string(), it.origin.clone(), it.format.to_string(), joined(&it.events)];
             client.show(&client.list(&path).await?, |all| table(["ID", "TO", "FORMAT", "EVENTS"], all.iter().map(row)))

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{ADMIN_TOKEN, Database, Link, Plugin, Run, Server, assert_contains, eventually, noise, race};
+use crate::support::{
+    ADMIN_TOKEN, Database, Link, Plugin, Process, Run, Server, assert_contains, eventually, noise, race,
+};
 
 #[test]
 fn replicas_that_start_together_migrate_and_bootstrap_once() {
@@ -109,8 +111,13 @@ fn uploads_over_capacity_are_told_to_come_back_and_reads_go_on() {
     assert_eq!(refusal.header("retry-after"), "5");
     refusal.problem(503, "busy");
     assert!(server.admin().listed("team").is_empty());
+
+    Plugin::new("hello", "1.0.0").write_to(&server.home.join("plugin"));
+    let mut publish = server.home.plugdepot(&format!("publish plugin --url {} --token {ADMIN_TOKEN}", server.origin));
+    let publish = Process::spawn(&mut publish);
+    eventually("the command waits", || publish.output().contains("trying again").then_some(()));
     drop(stalled);
-    eventually("there is room", || (server.admin().upload(&Plugin::new("hello", "1.0.0")).status == 201).then_some(()));
+    eventually("it gets through", || publish.output().contains("Published").then_some(()));
 }
 
 #[test]

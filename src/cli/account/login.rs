@@ -4,11 +4,10 @@ use super::device::approved_token;
 use crate::Code;
 use crate::access::sign_in::DeviceRequest;
 use crate::access::{Identity, Secret};
-use crate::cli::client::{Client, Connection};
+use crate::cli::client::{Client, Connection, has_code};
 use crate::cli::connect::end_read_only_token;
 use crate::cli::output::{joined, note, time};
 use crate::cli::saved::{Saved, SavedServer};
-use crate::http::Problem;
 use crate::model::{Label, PublicUrl, Scope};
 
 #[derive(clap::Args)]
@@ -85,7 +84,7 @@ pub async fn logout(client: &Client, args: Logout) -> Result<()> {
 
 async fn end_token(client: &Client) -> Result<()> {
     match client.get::<Identity>("/me").await {
-        Err(error) if error.downcast_ref::<Problem>().is_some_and(|it| it.code == Code::Unauthenticated) => Ok(()),
+        Err(error) if has_code(&error, Code::Unauthenticated) => Ok(()),
         identity => client.delete(&format!("/tokens/{}", identity?.token_id)).await,
     }
 }

@@ -9,7 +9,7 @@ mod trust;
 use anyhow::Result;
 
 use super::block_on;
-use super::client::Remote;
+use super::client::{Group, Remote};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -20,7 +20,7 @@ pub enum Command {
     /// Show who the server takes you for
     Whoami(Remote<login::Whoami>),
     /// Let CI jobs publish with no stored secret
-    Trust(Remote<trust::Args>),
+    Trust(Group<trust::Command>),
     /// Get back into a site admin's account, with access to the database
     RecoverAdmin(recover::Args),
 }
@@ -30,7 +30,7 @@ pub fn run(command: Command) -> Result<()> {
         Command::Login(args) => block_on(login::run(args)),
         Command::Logout(args) => args.run(login::logout),
         Command::Whoami(args) => args.run(login::whoami),
-        Command::Trust(args) => args.run(trust::run),
+        Command::Trust(group) => group.run(trust::run),
         Command::RecoverAdmin(args) => block_on(recover::run(args)),
     }
 }

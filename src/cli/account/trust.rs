@@ -5,14 +5,8 @@ use crate::access::sign_in::{NewTrustedPublisher, TrustedPublisher};
 use crate::cli::client::Client;
 use crate::cli::output::{joined, or_dash, table};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// List the trusted publishers
     List,
     /// Let a repository's jobs publish some plugins
@@ -23,9 +17,9 @@ enum Command {
     Token,
 }
 
-pub async fn run(client: &Client, args: Args) -> Result<()> {
+pub async fn run(client: &Client, command: Command) -> Result<()> {
     let path = client.marketplace_path("/trusted-publishers");
-    match args.command {
+    match command {
         Command::List => client.show(&client.list(&path).await?, |rules| rules_table(rules)),
         Command::Add(new) => {
             client.show(&client.post(&path, &new).await?, |rule| rules_table(std::slice::from_ref(rule)))

@@ -5,9 +5,8 @@ use anyhow::{Context, Result, bail};
 
 use crate::Code;
 use crate::access::{CreatedToken, Identity, NewToken, Secret};
-use crate::cli::client::Client;
+use crate::cli::client::{Client, has_code};
 use crate::cli::saved::{Saved, SavedReader};
-use crate::http::Problem;
 use crate::model::Scope;
 
 /// What to do about a read-only token that was itself revoked.
@@ -80,5 +79,5 @@ pub fn acting_as(client: &Client, token: &Secret) -> Client {
 }
 
 fn is_refused(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<Problem>().is_some_and(|problem| problem.code == Code::Unauthenticated)
+    has_code(error, Code::Unauthenticated)
 }

@@ -10,10 +10,9 @@ use super::merge::write;
 use super::outcome::{Outcome, Status};
 use super::version::Series;
 use crate::Code;
-use crate::cli::client::Client;
+use crate::cli::client::{Client, has_code};
 use crate::cli::connect::document::Document;
 use crate::cli::publish::upload;
-use crate::http::Problem;
 use crate::model::{Digest, PluginName, Version, text};
 use crate::registry::{Plugin, PluginPatch, Release, UploadOptions};
 
@@ -66,7 +65,7 @@ pub async fn submit(client: &Client, prepared: Prepared, dry_run: bool, outcome:
 
 async fn releases(client: &Client, name: &PluginName) -> Result<Vec<Release>> {
     match client.list(&client.plugin_path(name, "/releases")).await {
-        Err(error) if error.downcast_ref::<Problem>().is_some_and(|it| it.code == Code::NotFound) => Ok(Vec::new()),
+        Err(error) if has_code(&error, Code::NotFound) => Ok(Vec::new()),
         releases => releases,
     }
 }
