@@ -41,7 +41,7 @@ struct Against {
 #[utoipa::path(
     post, path = "/marketplaces/{marketplace}/releases",
     params(MarketplacePath, UploadOptions),
-    request_body(content = Zip, content_type = "application/zip"),
+    request_body(content = Zip, content_type = "application/octet-stream"),
     responses(
         (status = 201, body = Published, description = "A new release"),
         (status = 200, body = Published, description = "The same release again; nothing changed"),

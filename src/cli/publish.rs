@@ -81,7 +81,7 @@ async fn send(client: &Client, zip: Bytes, options: &UploadOptions) -> Result<Pu
     let body =
         tokio_util::io::ReaderStream::with_capacity(progress.wrap_async_read(std::io::Cursor::new(zip)), 64 << 10);
     let request = (client.request(Method::POST, &client.marketplace_path("/releases")).query(options))
-        .header(CONTENT_TYPE, "application/zip")
+        .header(CONTENT_TYPE, "application/octet-stream")
         .header(CONTENT_LENGTH, length)
         .body(Body::wrap_stream(body));
     let published = client.fetch(request).await;

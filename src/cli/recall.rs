@@ -5,7 +5,7 @@ use super::effect::{self, Caution};
 use super::output::Usage;
 use super::spec::ReleaseSpec;
 use crate::api::Decided;
-use crate::registry::{RangeRecall, Verdict};
+use crate::registry::{RangeRecall, Recall, Verdict};
 
 #[derive(clap::Args)]
 pub struct One {
@@ -57,7 +57,9 @@ pub async fn revoke(client: &Client, Revoke { releases, options }: Revoke) -> Re
     let parts = releases.split_once('@').filter(|(_, range)| !range.trim().is_empty());
     let (name, range) = parts.ok_or_else(|| Usage("name a version or a range, as in hello@1.0.0".to_owned()))?;
     let path = client.plugin_path(&name.parse()?, "/revoke");
-    let send = async |recall| client.post(&path, &RangeRecall { range: range.to_owned(), recall }).await;
+    let send = async |Recall { reason, delist, dry_run }| {
+        client.post(&path, &RangeRecall { range: range.to_owned(), reason, delist, dry_run }).await
+    };
     options.caution.run(client, options.delist, send).await
 }
 

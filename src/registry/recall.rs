@@ -27,12 +27,17 @@ pub struct Recall {
     pub dry_run: bool,
 }
 
+/// A [`Recall`] of several versions.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct RangeRecall {
     /// An npm-style range. Pre-releases of the versions in it are revoked too.
     pub range: String,
-    #[serde(flatten)]
-    pub recall: Recall,
+    pub reason: Option<String>,
+    #[serde(default)]
+    pub delist: bool,
+    #[serde(default)]
+    pub dry_run: bool,
 }
 
 impl Registry {
@@ -65,8 +70,9 @@ impl Registry {
 
     pub async fn revoke_range(&self, caller: &Caller, path: &PluginPath, recall: RangeRecall) -> Result<Effect> {
         let plugin = self.plugin_to(Action::Review, caller, path).await?;
+        let RangeRecall { range, reason, delist, dry_run } = recall;
         let not_a_range = |_| Error::invalid("the range does not parse; write it like \">=1.2.0 <1.4.0\"");
-        let range: VersionRange = recall.range.parse().map_err(not_a_range)?;
+        let range: VersionRange = range.parse().map_err(not_a_range)?;
         let versions = query_scalar!(
             "SELECT version FROM releases WHERE plugin_id = $1 AND state IN ('approved', 'yanked') ORDER BY version_order",
             plugin.id
@@ -82,7 +88,7 @@ impl Registry {
                 Code::WrongState.because(format!("no approved or yanked release of {} is in that range", plugin.name))
             );
         }
-        self.revoke_all(caller, &releases, recall.recall).await
+        self.revoke_all(caller, &releases, Recall { reason, delist, dry_run }).await
     }
 
     async fn revoke_all(&self, caller: &Caller, releases: &[FoundRelease], recall: Recall) -> Result<Effect> {

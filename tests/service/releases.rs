@@ -77,6 +77,7 @@ fn a_range_is_revoked_with_its_pre_releases() {
     let versions = ["1.0.0", "1.2.0", "1.3.0-rc.1", "1.3.0", "2.0.0"];
     let (_server, admin) = with_versions(&versions);
     admin.post("/plugins/hello/revoke", json!({ "range": "not a range" })).expect(422);
+    admin.post("/plugins/hello/revoke", json!({ "range": "*", "dryrun": true })).expect(422);
     admin.post("/plugins/hello/revoke", json!({ "range": ">=1.2.0 <2" })).expect(200);
     assert_eq!(versions.map(|version| download(&admin, version)), [200, 410, 410, 410, 200]);
 }
