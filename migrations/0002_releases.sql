@@ -72,6 +72,7 @@ CREATE TABLE plugins (
     created_at timestamptz NOT NULL DEFAULT now(),
     UNIQUE (marketplace_id, name)
 );
+CREATE INDEX ON plugins (marketplace_id) WHERE removed OR rename_bytes > 0;
 
 -- Every name that a plugin has had, so that no name, and so no version, is ever used twice.
 CREATE TABLE plugin_names (
@@ -83,6 +84,7 @@ CREATE TABLE plugin_names (
     former boolean NOT NULL DEFAULT false,
     PRIMARY KEY (marketplace_id, key)
 );
+CREATE INDEX ON plugin_names (plugin_id);
 
 CREATE TABLE owners (
     plugin_id bigint NOT NULL REFERENCES plugins,

@@ -16,6 +16,8 @@ use std::sync::Arc;
 use support::{Database, Server};
 
 const SECTIONS: [(&str, fn()); 8] = [
+    // First, while this process is small and so quick to start others.
+    ("check", check::run),
     ("reads", reads::beside_nginx),
     ("tokens", reads::with_many_tokens),
     ("git", reads::git_fetch),
@@ -23,7 +25,6 @@ const SECTIONS: [(&str, fn()); 8] = [
     ("saturation", publish::reads_under_uploads),
     ("memory", memory::run),
     ("features", features::run),
-    ("check", check::run),
 ];
 
 fn main() {

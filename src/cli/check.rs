@@ -30,7 +30,7 @@ pub struct Args {
     limits: LimitOptions,
 }
 
-/// A plugin on disk. `check`, `pack` and `publish` all read it through here, and so see the same files.
+// A plugin on disk. `check`, `pack` and `publish` all read it through here, and so see the same files.
 #[derive(clap::Args)]
 pub struct Source {
     /// A plugin's folder or zip

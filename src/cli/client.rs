@@ -32,7 +32,7 @@ pub struct Connection {
     pub json: bool,
 }
 
-/// A command that talks to a server.
+// A command that talks to a server.
 #[derive(clap::Args)]
 pub struct Remote<A: clap::Args> {
     #[command(flatten)]
@@ -47,7 +47,7 @@ impl<A: clap::Args> Remote<A> {
     }
 }
 
-/// Subcommands that talk to a server.
+// Subcommands that talk to a server.
 #[derive(clap::Args)]
 pub struct Group<C: clap::Subcommand> {
     #[command(subcommand)]

@@ -33,7 +33,7 @@ fn consequences(effect: &Effect) -> String {
     sections([listings.unwrap_or_default(), effect.breaks.iter().map(|unmet| format!("Breaks: {unmet}\n")).collect()])
 }
 
-/// How a command that takes something away is run.
+// How a command that takes something away is run.
 #[derive(clap::Args)]
 pub struct Caution {
     /// Why, for the history and the audit log

@@ -37,8 +37,10 @@ use clap::Parser;
 
 use self::client::{Group, Remote};
 
+// `defer` builds only the chosen command's flags, which is a tenth of the time of a `check`. With it, a doc comment on
+// a struct of flags would replace the command's description, so those structs have plain comments.
 #[derive(Parser)]
-#[command(name = "plugdepot", version, about, max_term_width = 120)]
+#[command(name = "plugdepot", version, about, max_term_width = 120, defer = true)]
 enum Command {
     /// Run the registry
     Serve(Box<serve::Args>),

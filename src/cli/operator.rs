@@ -19,6 +19,7 @@ use crate::store::backup::Backup;
 use crate::store::{DatabaseOptions, Home};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Write a consistent copy of a live server to one file
     Backup {

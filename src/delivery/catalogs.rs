@@ -71,10 +71,7 @@ impl Delivery {
     }
 
     async fn rendered(&self, marketplace_id: i64, name: &CatalogName, form: Form) -> Result<Arc<Spliced>> {
-        let load = || async {
-            let template = self.registry.catalog_template(marketplace_id, name, form).await?;
-            Ok(Arc::new(tokio::task::spawn_blocking(|| Spliced::new(template)).await?))
-        };
+        let load = || self.registry.render_catalog(marketplace_id, name, form, |json| Arc::new(Spliced::new(json)));
         let epoch = self.registry.store.generations.epoch(Topic::Marketplace(marketplace_id));
         self.catalogs.get(&(marketplace_id, name.channel.clone(), form), epoch, load).await
     }

@@ -71,7 +71,8 @@ impl Spliced {
 
 /// Each gap becomes a stored block, whose bytes can be overwritten in place.
 fn compress(plain: &Gapped) -> io::Result<Gapped> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    // Readers wait for this after each change, and higher levels gain little on text that is half hashes.
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
     let mut gaps = Vec::with_capacity(plain.gaps.len());
     let (before_gaps, tail) = plain.pieces();
     for piece in before_gaps {

@@ -150,25 +150,28 @@ impl Registry {
         if word.chars().count() < 4 {
             return Ok(Vec::new());
         }
-        let typos = typos_of(word);
-        // Materialised, so that the planner asks the index and does not hope for an early hit in a scan.
-        let found = query_scalar!(
-            r#"WITH exact AS MATERIALIZED (
-                   SELECT marketplace_id FROM search_documents WHERE words @@ (SELECT $2::text::tsquery)
-               ), near AS MATERIALIZED (
-                   SELECT marketplace_id, words FROM search_documents WHERE words @@ (SELECT $3::text::tsquery)
-               )
-               SELECT word AS "word!"
-               FROM (SELECT words FROM near WHERE marketplace_id = ANY($1) LIMIT 20) sample,
-                    unnest(tsvector_to_array(words)) word
-               WHERE NOT EXISTS (SELECT FROM exact WHERE marketplace_id = ANY($1)) AND word IN (SELECT unnest($4::text[]))
-               GROUP BY word ORDER BY count(*) DESC, word"#,
+        let mut db = self.store.by_index().await?;
+        let matches = query_scalar!(
+            r#"SELECT EXISTS (SELECT FROM search_documents WHERE words @@ $2::text::tsquery AND ARRAY[marketplace_id] <@ $1)
+               AS "matches!""#,
             marketplaces,
-            format!("'{word}':*"),
+            format!("'{word}':*")
+        );
+        if matches.fetch_one(&mut *db).await? {
+            return Ok(Vec::new());
+        }
+        let typos = typos_of(word);
+        let found = query_scalar!(
+            r#"SELECT word AS "word!"
+               FROM (SELECT words FROM search_documents
+                     WHERE words @@ (SELECT $2::text::tsquery) AND ARRAY[marketplace_id] <@ $1 LIMIT 20) sample,
+                    unnest(tsvector_to_array(words)) word
+               WHERE word IN (SELECT unnest($3::text[])) GROUP BY word ORDER BY count(*) DESC, word"#,
+            marketplaces,
             any_of(&typos),
             &typos
         );
-        Ok(found.fetch_all(&self.store.pool).await?)
+        Ok(found.fetch_all(&mut *db).await?)
     }
 }
 

@@ -64,9 +64,9 @@ impl Registry {
              WHERE r.marketplace_id = $1 AND ($2::release_state IS NULL OR r.state = $2)
                AND ($3 OR r.plugin_id IN (SELECT plugin_id FROM owners WHERE grantee = ANY($4)))
                AND (NOT $5 OR r.submitted_by = $6)
-               AND (NOT $7 OR r.state = 'approved' AND r.archive_id IN (
+               AND (NOT $7 OR r.state = 'approved' AND r.archive_id = ANY(ARRAY(
                    SELECT archive_id FROM reports WHERE late_fingerprints <> '{}'
-               ) AND NOT (SELECT late_fingerprints FROM reports WHERE archive_id = r.archive_id) <@ ARRAY(
+               )) AND NOT (SELECT late_fingerprints FROM reports WHERE archive_id = r.archive_id) <@ ARRAY(
                    SELECT fingerprint FROM waivers w JOIN plugin_names n ON (n.marketplace_id, n.key) = ($1, w.plugin_key)
                    WHERE w.marketplace_id = $1 AND n.plugin_id = r.plugin_id
                ))

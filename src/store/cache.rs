@@ -33,15 +33,15 @@ impl Weigh for bytes::Bytes {
 #[derive(Clone)]
 struct ByWeight;
 
-impl<K, V: Weigh> Weighter<K, (Epoch, V)> for ByWeight {
-    fn weight(&self, _: &K, (_, value): &(Epoch, V)) -> u64 {
+impl<K, V: Weigh> Weighter<K, (u64, V)> for ByWeight {
+    fn weight(&self, _: &K, (_, value): &(u64, V)) -> u64 {
         const KEY_AND_BOOKKEEPING: usize = 256;
         (value.weight() + KEY_AND_BOOKKEEPING) as u64
     }
 }
 
 /// A cache within a memory budget, whose entries go stale with their epoch. Concurrent misses share one load.
-pub struct Cache<K, V>(quick_cache::sync::Cache<K, (Epoch, V), ByWeight>);
+pub struct Cache<K, V>(quick_cache::sync::Cache<K, (u64, V), ByWeight>);
 
 impl<K: Eq + Hash + Clone, V: Clone + Weigh> Cache<K, V> {
     pub fn new(max_bytes: u64) -> Self {
@@ -52,8 +52,8 @@ impl<K: Eq + Hash + Clone, V: Clone + Weigh> Cache<K, V> {
         Self(quick_cache::sync::Cache::with_options(options, ByWeight, hasher, lifecycle))
     }
 
-    /// A value at least as fresh as `epoch`, which the caller reads before it calls.
-    pub async fn get<F>(&self, key: &K, epoch: Epoch, load: impl FnOnce() -> F) -> Result<V>
+    /// A value that reflects every change that `epoch` has counted. `load` must read all that the value depends on.
+    pub async fn get<F>(&self, key: &K, epoch: Epoch<'_>, load: impl FnOnce() -> F) -> Result<V>
     where
         F: Future<Output = Result<V>>,
     {
@@ -64,14 +64,15 @@ impl<K: Eq + Hash + Clone, V: Clone + Weigh> Cache<K, V> {
     pub async fn get_if<F>(
         &self,
         key: &K,
-        epoch: Epoch,
+        epoch: Epoch<'_>,
         usable: impl Fn(&V) -> bool,
         load: impl FnOnce() -> F,
     ) -> Result<V>
     where
         F: Future<Output = Result<V>>,
     {
-        let good = |entry: &(Epoch, V)| entry.0 >= epoch && usable(&entry.1);
+        let wanted = epoch.now();
+        let good = |entry: &(u64, V)| entry.0 >= wanted && usable(&entry.1);
         if let Some((_, value)) = self.0.get(key).filter(good) {
             return Ok(value);
         }
@@ -83,9 +84,11 @@ impl<K: Eq + Hash + Clone, V: Clone + Weigh> Cache<K, V> {
                 Ok(entry) if good(&entry) => return Ok(entry.1),
                 Ok(_) => drop(self.0.remove_if(key, |entry| !good(entry))),
                 Err(placeholder) => {
+                    // Read again, so that this load also serves those who asked after us.
+                    let loaded_at = epoch.now();
                     // Boxed, so that a hit does not carry the state of a load.
                     let value = Box::pin(load()).await?;
-                    let _ = placeholder.insert((epoch, value.clone()));
+                    let _ = placeholder.insert((loaded_at, value.clone()));
                     return Ok(value);
                 }
             }

@@ -15,15 +15,11 @@ pub struct Change {
     raised: Vec<(Counter, i64)>,
 }
 
-/// Changes look rows up by key. One plan for each statement, on an index even while a table is still small, saves more
-/// time than running them takes.
-const BEGIN: &str = "BEGIN; SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off";
-
 const LANES: u8 = 16;
 
 impl Change {
     pub(super) async fn begin(store: &Store) -> Result<Self> {
-        let transaction = store.pool.begin_with(BEGIN).await?;
+        let transaction = store.by_index().await?;
         Ok(Self { transaction, generations: store.generations.clone(), raised: Vec::new() })
     }
 

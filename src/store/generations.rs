@@ -42,13 +42,19 @@ pub(super) struct Counter {
     pub lane: i16,
 }
 
-/// A local count of changes. Data that was loaded at one epoch is stale at any later one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Epoch(u64);
+/// A local count of one topic's changes. Data that was loaded at one count is stale at any later one.
+#[derive(Clone, Copy)]
+pub struct Epoch<'a>(&'a AtomicU64);
 
-impl Epoch {
+static NEVER_RAISED: AtomicU64 = AtomicU64::new(0);
+
+impl Epoch<'_> {
     /// For data that never changes.
-    pub const IMMUTABLE: Self = Self(0);
+    pub const IMMUTABLE: Self = Self(&NEVER_RAISED);
+
+    pub(super) fn now(self) -> u64 {
+        self.0.load(Ordering::Acquire)
+    }
 }
 
 pub struct Generations {
@@ -79,8 +85,8 @@ impl Generations {
         Ok(generations)
     }
 
-    pub fn epoch(&self, topic: Topic) -> Epoch {
-        Epoch(self.stripe(topic.scope()).load(Ordering::Acquire))
+    pub fn epoch(&self, topic: Topic) -> Epoch<'_> {
+        Epoch(self.stripe(topic.scope()))
     }
 
     /// How long ago the database last answered a poll.

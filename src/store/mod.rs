@@ -55,9 +55,21 @@ impl Store {
         Change::begin(self).await
     }
 
-    /// A transaction whose queries all see the same moment.
+    /// A transaction for statements that look rows up by an index.
+    pub async fn by_index(&self) -> Result<sqlx::PgTransaction<'static>> {
+        self.begin_planned("BEGIN").await
+    }
+
+    /// The same, but read-only, and all its queries see one moment.
     pub async fn snapshot(&self) -> Result<sqlx::PgTransaction<'static>> {
-        Ok(self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?)
+        self.begin_planned("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
+    }
+
+    /// Planning takes longer than running these statements. So each is planned once, and on an index even while its
+    /// table is small.
+    async fn begin_planned(&self, begin: &'static str) -> Result<sqlx::PgTransaction<'static>> {
+        let begin = format!("{begin}; SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off");
+        Ok(self.pool.begin_with(sqlx::AssertSqlSafe(begin)).await?)
     }
 }
 

@@ -12,6 +12,7 @@ use super::block_on;
 use super::client::{Group, Remote};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Get a token through the browser, or take one, and save it
     Login(login::Args),

@@ -6,7 +6,7 @@ use crate::cli::client::{Client, Connection};
 use crate::cli::output::say;
 use crate::model::{CatalogName, PublicUrl};
 
-/// It reads only the saved login. The variables of the session that runs it may be meant for another server.
+// It reads only the saved login. The variables of the session that runs it may be meant for another server.
 #[derive(clap::Args)]
 pub struct Args {
     /// The server [default: that of the catalog, else of the last login]

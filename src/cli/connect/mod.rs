@@ -13,6 +13,7 @@ pub use self::reader::end_read_only_token;
 use super::client::Remote;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Connect Claude Code, or print the settings for a company-wide rollout
     Setup(Remote<setup::Args>),

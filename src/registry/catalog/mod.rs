@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use anyhow::anyhow;
 use rand::distr::{Alphanumeric, SampleString};
 use serde::Serialize;
-use sqlx::{query, query_as, query_scalar};
+use sqlx::types::Json;
+use sqlx::{query, query_as};
 
 use self::entry::{Detail, Entry, Listed, Sources};
 pub(super) use self::room::{room_for_release, room_for_rename};
@@ -36,11 +37,14 @@ pub struct Template {
     pub gaps: Vec<usize>,
 }
 
+/// From a former name to the current one, or to nothing for a removed plugin.
+type Renames = BTreeMap<PluginName, Option<PluginName>>;
+
 struct Catalog {
     name: CatalogName,
     settings: Settings,
     listed: Vec<Listed>,
-    renames: BTreeMap<PluginName, Option<PluginName>>,
+    renames: Renames,
 }
 
 #[derive(Serialize)]
@@ -55,20 +59,35 @@ struct Document<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     allow_cross_marketplace_dependencies_on: Vec<CatalogName>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    renames: &'a BTreeMap<PluginName, Option<PluginName>>,
+    renames: &'a Renames,
     plugins: Vec<Entry<'a>>,
 }
 
 impl Registry {
-    /// The caller has checked who may read it.
-    pub async fn catalog_template(&self, marketplace_id: i64, name: &CatalogName, form: Form) -> Result<Template> {
+    /// The caller has checked who may read it. `finish` runs on the thread that renders.
+    pub async fn render_catalog<T: Send + 'static>(
+        &self,
+        marketplace_id: i64,
+        name: &CatalogName,
+        form: Form,
+        finish: fn(Template) -> T,
+    ) -> Result<T> {
         let mut db = self.store.snapshot().await?;
-        let settings = query_scalar!(
-            "SELECT settings FROM marketplaces m JOIN channels c ON c.marketplace_id = m.id WHERE m.id = $1 AND c.name = $2",
+        // A plugin that was never listed here must not give its names away.
+        let head = query!(
+            r#"SELECT settings, (
+                   SELECT json_object_agg(n.name, CASE WHEN NOT p.removed THEN p.name END)
+                   FROM plugins p JOIN plugin_names n ON n.plugin_id = p.id
+                   WHERE p.marketplace_id = $1 AND (p.removed OR p.rename_bytes > 0) AND (p.removed OR n.former) AND CASE
+                       WHEN p.removed THEN EXISTS (SELECT FROM releases WHERE plugin_id = p.id AND approval IS NOT NULL)
+                       ELSE EXISTS (SELECT FROM listings WHERE plugin_id = p.id AND channel = $2)
+                   END
+               ) AS "renames: Json<Renames>"
+               FROM marketplaces m JOIN channels c ON c.marketplace_id = m.id WHERE m.id = $1 AND c.name = $2"#,
             marketplace_id,
             name.channel.as_str()
         );
-        let settings = settings.fetch_optional(&mut *db).await?.ok_or_else(|| no_channel(&name.channel))?.0;
+        let head = head.fetch_optional(&mut *db).await?.ok_or_else(|| no_channel(&name.channel))?;
         let listed = query_as!(
             Listed,
             "SELECT p.name, r.version, r.sha256, r.git_commit, r.description, r.author, r.dependencies,
@@ -79,25 +98,13 @@ impl Registry {
             name.channel.as_str()
         );
         let mut listed = listed.fetch_all(&mut *db).await?;
-        // A plugin that was never listed here must not give its names away.
-        let renames = query!(
-            r#"SELECT n.name AS old, p.name AS new, p.removed
-               FROM plugin_names n JOIN plugins p ON p.id = n.plugin_id
-               WHERE n.marketplace_id = $1 AND (n.former OR p.removed) AND CASE
-                   WHEN p.removed THEN EXISTS (SELECT FROM releases WHERE plugin_id = p.id AND approval IS NOT NULL)
-                   ELSE EXISTS (SELECT FROM listings WHERE plugin_id = p.id AND channel = $2)
-               END"#,
-            marketplace_id,
-            name.channel.as_str()
-        );
-        let renames = renames.fetch_all(&mut *db).await?;
         db.commit().await?;
 
-        let renames = renames.into_iter().map(|row| (row.old, (!row.removed).then_some(row.new))).collect();
+        let (settings, renames) = (head.settings.0, head.renames.unwrap_or_default().0);
         let (name, url) = (name.clone(), self.access.url.clone());
         let render = move || {
             listed.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-            Catalog { name, settings, listed, renames }.render(&url, form)
+            Catalog { name, settings, listed, renames }.render(&url, form).map(finish)
         };
         tokio::task::spawn_blocking(render).await?
     }

@@ -1,5 +1,8 @@
 //! All the CPU work of an upload, done before any of it touches the database.
 
+use std::panic::resume_unwind;
+use std::thread;
+
 use bytes::Bytes;
 use plugdepot_inspector::{Claims, Inspection, inspect};
 use plugdepot_loader::{LeftOut, Loader, MANIFEST_PATH, Plugin};
@@ -11,6 +14,9 @@ use crate::registry::release_detail::{Contents, display_text};
 use crate::registry::search::document_words;
 use crate::store::{HashedArchive, json_text};
 use crate::{Code, Error, Result};
+
+/// From this size on, hashing takes long enough to share between two cores.
+const WORTH_A_THREAD: u64 = 1 << 20;
 
 /// A valid plugin with a name and version that can be published.
 pub(super) struct Candidate {
@@ -47,23 +53,31 @@ impl Candidate {
             return Err(refusal(Code::InvalidPlugin, findings));
         };
 
-        let contents = Contents::of(&plugin);
+        let pack = || HashedArchive::new(plugin.files.to_zip());
+        let examine = || (Contents::of(&plugin), Commit::of_release(&plugin.files).id(), inspect(&plugin));
+        let (archive, (contents, git_commit, inspection)) = match plugin.files.total_bytes() > WORTH_A_THREAD {
+            false => (pack(), examine()),
+            true => thread::scope(|scope| {
+                let (packing, examined) = (scope.spawn(pack), examine());
+                (packing.join().unwrap_or_else(|panic| resume_unwind(panic)), examined)
+            }),
+        };
         let manifest = &plugin.manifest;
         let description = manifest.description.as_deref().map(|text| display_text(text, 1000));
         let mut component_kinds: Vec<_> = contents.summaries.iter().map(|summary| summary.kind.clone()).collect();
         component_kinds.sort();
         component_kinds.dedup();
         Ok(Self {
-            archive: HashedArchive::new(plugin.files.to_zip()),
+            archive,
             content_digest: Digest(plugin.files.digest()),
-            git_commit: Commit::of_release(&plugin.files).id(),
+            git_commit,
             author: manifest.author.as_ref().map(|author| display_text(&author.name, 100)),
             dependencies: manifest.dependencies.iter().map(Dependency::from).collect(),
             claims: Claims::of(&plugin).iter().map(|claim| text::one_line(claim, 200)).collect(),
             changelog: changelog::notes(&plugin.files, &version),
             contents_json: json_text(&contents),
             search_words: document_words(description.as_deref(), &contents),
-            inspection: inspect(&plugin),
+            inspection,
             left_out: report.left_out,
             name,
             version,
