@@ -93,11 +93,6 @@ impl Caller {
         }
     }
 
-    /// The keys of the only plugins that the caller's token reaches, if it is limited.
-    pub fn plugin_limit(&self) -> Option<&[String]> {
-        self.principal()?.only_plugins.as_deref()
-    }
-
     /// Whether the caller may know that the marketplace exists.
     pub(super) fn knows_of(&self, marketplace: &Marketplace) -> bool {
         marketplace.is_public() || self.principal().is_some_and(|principal| principal.role_in(marketplace).is_some())

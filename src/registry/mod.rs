@@ -93,7 +93,7 @@ pub struct Registry {
     /// Leaves the async threads room to serve reads while uploads saturate the server.
     cores: Arc<Semaphore>,
     uploads: Semaphore,
-    /// Uploads that wait for one marketplace's lock must leave connections for reads.
+    /// Uploads leave half the connections to reads, and do not crowd them out of a Postgres on the same cores.
     writers: Semaphore,
     shelves: Cache<downloads::ShelfKey, Arc<Shelf>>,
     versions: Cache<(downloads::ShelfKey, String), Arc<Downloadable>>,
@@ -103,14 +103,16 @@ pub struct Registry {
 
 impl Registry {
     pub fn new(access: Arc<Access>, options: Options) -> anyhow::Result<Self> {
+        let cores = std::thread::available_parallelism()?.get();
+        let connections = access.store.pool.options().get_max_connections() as usize;
         Ok(Self {
             store: access.store.clone(),
             limits: options.limits,
             receiving: Budget::new(options.upload_memory / 3, PATIENCE),
             unpacking: Budget::new(options.upload_memory / 3 * 2, PATIENCE),
-            cores: Arc::new(Semaphore::new(std::thread::available_parallelism()?.get())),
+            cores: Arc::new(Semaphore::new(cores)),
             uploads: Semaphore::new(MAX_UPLOADS),
-            writers: Semaphore::new((access.store.pool.options().get_max_connections() as usize / 2).max(1)),
+            writers: Semaphore::new((connections / 2).min(2 * cores)),
             shelves: Cache::new(8 << 20),
             versions: Cache::new(8 << 20),
             download_counts: Default::default(),

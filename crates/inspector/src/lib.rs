@@ -11,7 +11,6 @@ mod digest;
 mod hosts;
 mod inspection;
 mod inventory;
-mod invisible;
 mod secrets;
 mod survey;
 mod text_only;
@@ -26,6 +25,6 @@ pub use diff::{
 };
 pub use hosts::Host;
 pub use inspection::{Inspection, RULES_VERSION, Unread, UnreadReason, inspect};
-pub use invisible::{is_invisible, visible};
+pub use plugdepot_loader::invisible::{is_invisible, visible};
 pub use secrets::redact;
 pub use text_only::is_text_only_change;

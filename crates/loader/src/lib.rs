@@ -4,6 +4,7 @@ mod checks;
 mod components;
 mod context;
 mod files;
+pub mod invisible;
 mod limits;
 mod loader;
 mod manifest;

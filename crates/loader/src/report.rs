@@ -187,16 +187,7 @@ impl fmt::Display for Quoted<'_> {
     }
 }
 
-/// Spells out control, text-direction and zero-width characters.
+/// Spells out all that is invisible, line feeds and tabs too.
 pub(crate) fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let hidden = matches!(
-            c,
-            '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}'
-                | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e0fff}'
-        );
-        if hidden || c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
+    crate::invisible::visible(text).replace('\n', "\\n").replace('\t', "\\t")
 }

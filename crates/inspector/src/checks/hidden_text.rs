@@ -1,10 +1,11 @@
 use std::cell::LazyCell;
 
+use plugdepot_loader::invisible::{is_direction_control, is_tag, is_zero_width};
+
 use super::{Report, Rule};
 use crate::Severity;
 use crate::code::prose::code_blocks;
 use crate::content::{self, excerpt};
-use crate::invisible::{is_direction_control, is_tag, is_zero_width};
 use crate::survey::{Passage, Survey};
 
 pub(super) const RULE: Rule = Rule {

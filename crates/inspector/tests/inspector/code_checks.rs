@@ -367,6 +367,7 @@ fn not_read() {
         &[],
         &[
             ("sh", "n=$((10#$n + 1)); jq . >/dev/null 2>&1 <<< \"$n\"; if ! > /tmp/a; then echo é{𝒳..1}; fi"),
+            ("sh", "for name do echo \"$name\"; done"),
             ("sh", "/usr/bin/git status; ~/.local/bin/tool; \"$CLAUDE_PROJECT_DIR/lint.sh\""),
         ],
     );

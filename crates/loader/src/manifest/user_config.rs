@@ -6,7 +6,8 @@ use super::MANIFEST_PATH;
 use crate::{
     Origin, Rule,
     context::Context,
-    report::{Quoted, visible},
+    invisible::is_invisible,
+    report::Quoted,
     syntax::{Node, Shape, optional, required},
 };
 
@@ -39,7 +40,11 @@ const DEFAULT: Shape = Shape::That(
 );
 
 const CHOICE: Shape = Shape::TextThat(
-    |text| (1..=64).contains(&text.encode_utf16().count()) && text == text.trim() && text == visible(text),
+    |text| {
+        (1..=64).contains(&text.encode_utf16().count())
+            && text == text.trim()
+            && !text.contains(|c| is_invisible(c) || c.is_control())
+    },
     "1 to 64 visible characters, with no space at either end",
 );
 

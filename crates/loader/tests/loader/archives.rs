@@ -106,7 +106,7 @@ fn a_refusal_names_the_entry_and_the_cause() {
         (Rule::PathEscapes, "a/../../bad", vec![file("a\\..\\..\\bad", "x")]),
         (Rule::PathEscapes, "/bad", vec![file("/bad", "x")]),
         (Rule::PathEscapes, "C:/bad", vec![file("C:\\bad", "x")]),
-        (Rule::PathInvalid, "a\\u{0}b", vec![file("a\0b", "x")]),
+        (Rule::PathInvalid, "a<U+0000>b", vec![file("a\0b", "x")]),
         (Rule::LinkEscapes, "bad", vec![link("bad", "../secret")]),
         (Rule::LinkEscapes, "bad", vec![link("bad", "/etc/passwd")]),
         (Rule::LinkEscapes, "bad", vec![link("a/b/top", "../../skills"), link("bad", "a/b/top/../../x")]),

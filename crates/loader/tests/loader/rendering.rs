@@ -32,7 +32,7 @@ fn nothing_from_a_plugin_controls_or_floods_the_terminal() {
     let text = format!("\u{1b}[2J\u{202e}{}", "x".repeat(10_000));
     let printed = printed(&load(r#""\u001b[31m": 1"#, &[("commands/\u{202e}.md", &text)]));
     assert!(!printed.contains(['\u{1b}', '\u{202e}']), "{printed:?}");
-    assert!(printed.contains(r"\u{1b}[2J\u{202e}xxx"), "{printed}");
+    assert!(printed.contains("<U+001B>[2J<U+202E>xxx"), "{printed}");
     assert!(printed.len() < 1000);
 }
 

@@ -24,6 +24,10 @@ fn rules_on_the_manifest() {
         (ManifestInvalid, r#""experimental": {"evals": 1}"#),
         (ManifestInvalid, &format!(r#""version": "1.0.0-{}""#, "a".repeat(240))),
         (ManifestInvalid, &format!(r#""userConfig": {{"k": {{{option}, "options": ["a", "A"], "default": "a"}}}}"#)),
+        (
+            ManifestInvalid,
+            &format!(r#""userConfig": {{"k": {{{option}, "options": ["\u26a0\ufe0f"], "required": true}}}}"#),
+        ),
         (ManifestKeyIgnored, r#""mcp_servers": {}"#),
         (ManifestKeyMoved, r#""monitors": []"#),
         (MetadataMissing, r#""description": """#),

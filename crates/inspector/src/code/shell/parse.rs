@@ -73,6 +73,14 @@ fn mask(source: &str) -> Vec<u8> {
             bytes[start..start + parsed.len()].copy_from_slice(parsed.as_bytes());
         }
     }
+    // The grammar wants a `;` in `for name do`.
+    for (start, keyword) in source.match_indices("for ") {
+        let before = source[..start].trim_end_matches([' ', '\t']);
+        let rest = source[start + keyword.len()..].trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        if (before.is_empty() || before.ends_with('\n')) && (rest.starts_with(" do ") || rest.starts_with(" do\n")) {
+            bytes[source.len() - rest.len()] = b';';
+        }
+    }
     bytes
 }
 

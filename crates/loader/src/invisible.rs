@@ -31,15 +31,15 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
-pub(crate) fn is_tag(character: char) -> bool {
+pub fn is_tag(character: char) -> bool {
     matches!(character, '\u{e0000}'..='\u{e007f}')
 }
 
-pub(crate) fn is_direction_control(character: char) -> bool {
+pub fn is_direction_control(character: char) -> bool {
     matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-pub(crate) fn is_zero_width(character: char) -> bool {
+pub fn is_zero_width(character: char) -> bool {
     matches!(
         character,
         '\u{ad}'
