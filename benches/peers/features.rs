@@ -17,7 +17,9 @@ const READS: &str = "/m/team/marketplace.json /m/team/archives/app/latest.zip
     /api/v1/audit /api/v1/audit?marketplace=team&actor=nobody
     / /m/team /m/team?q=review /m/team/plugins/app /m/team/plugins/app/versions /m/team/plugins/app/manage
     /m/team/plugins/app/releases/2.0.0 /m/team/plugins/app/releases/1.0.0/files/.claude-plugin/plugin.json
-    /m/team/review /m/team/review/all /m/team/connect /m/team/publish /admin/audit";
+    /m/team/review /m/team/review/all /m/team/connect /m/team/publish /m/team/review/flagged
+    /m/team/admin /m/team/admin/members /m/team/admin/channels /m/team/admin/publishers /m/team/admin/webhooks
+    /m/team/admin/audit /admin/audit /admin/users /admin/users/author /admin/marketplaces /account/tokens";
 
 /// Each leaves the site as the next one needs it.
 const COMMANDS: [&str; 14] = [

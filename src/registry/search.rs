@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use sqlx::{query, query_as, query_scalar};
+use sqlx::{PgConnection, query, query_as, query_scalar, raw_sql};
 use utoipa::{IntoParams, ToSchema};
 
 use super::edit::Edit;
@@ -87,21 +87,32 @@ fn any_of(words: &[String]) -> String {
     format!("('{}')", words.join("'|'"))
 }
 
+/// Each term is a probe of the index, so one prefix stands for all the typos that come late in a long word.
+fn candidates(word: &str, typos: &[String]) -> String {
+    const EARLY_LETTERS: usize = 8;
+    let Some((cut, _)) = word.char_indices().nth(EARLY_LETTERS) else { return any_of(typos) };
+    let early: Vec<_> = typos.iter().filter(|typo| !typo.starts_with(&word[..cut])).cloned().collect();
+    format!("{}|'{}':*", any_of(&early), &word[..cut])
+}
+
 impl Registry {
     /// The best matches first, or all plugins by name where there are no words.
     pub async fn search(&self, caller: &Caller, search: &Search, paging: Paging) -> Result<Page<PluginSummary>> {
         let marketplaces = self.searchable(caller, search.marketplace.as_ref()).await?;
+        let mut db = self.store.by_index().await?;
         let (mut terms, mut conditions) = (Vec::new(), Vec::new());
         for word in words(search.q.as_deref().unwrap_or("")).take(MAX_QUERY_WORDS) {
-            let corrections = self.corrections(&word, &marketplaces).await?;
+            let corrections = corrections(&mut db, &word, &marketplaces).await?;
             conditions.push(if corrections.is_empty() { format!("'{word}':*") } else { any_of(&corrections) });
             terms.push(corrections.into_iter().next().unwrap_or(word));
         }
+        // Which filters are given decides the plan of this one.
+        raw_sql("SET LOCAL plan_cache_mode = force_custom_plan").execute(&mut *db).await?;
         let plugins = query_as!(
             PluginSummary,
             r#"WITH found AS (
                    SELECT plugin_id, release_id, marketplace_id, name,
-                          CASE WHEN $2::text IS NULL THEN 0 WHEN name = array_to_string($3::text[], '-') THEN 1
+                          CASE WHEN $2::text IS NULL THEN 0 WHEN name = $3 THEN 1
                                WHEN name LIKE ALL($4) THEN 2 WHEN name LIKE ANY($4) THEN 3
                                WHEN description LIKE ALL($4) THEN 4 ELSE 5 END AS rank
                    FROM search_documents
@@ -118,14 +129,14 @@ impl Registry {
                ORDER BY found.rank, found.name, found.marketplace_id"#,
             &marketplaces,
             (!conditions.is_empty()).then(|| conditions.join("&")),
-            &terms,
+            terms.join("-"),
             &terms.iter().map(|term| format!("%{term}%")).collect::<Vec<_>>(),
             search.kind.as_deref().filter(|kind| !kind.is_empty()),
             search.category.as_deref().filter(|category| !category.is_empty()),
             paging.rows(),
             paging.offset()
         );
-        Ok(paging.by_offset(plugins.fetch_all(&self.store.pool).await?))
+        Ok(paging.by_offset(plugins.fetch_all(&mut *db).await?))
     }
 
     /// The categories in use, for a filter.
@@ -144,35 +155,34 @@ impl Registry {
         }
         Ok(self.access.readable_marketplaces(caller).await?.iter().map(|marketplace| marketplace.id).collect())
     }
+}
 
-    /// What `word` may be a typo of. Nothing, if it matches as it is.
-    async fn corrections(&self, word: &str, marketplaces: &[i64]) -> Result<Vec<String>> {
-        if word.chars().count() < 4 {
-            return Ok(Vec::new());
-        }
-        let mut db = self.store.by_index().await?;
-        let matches = query_scalar!(
-            r#"SELECT EXISTS (SELECT FROM search_documents WHERE words @@ $2::text::tsquery AND ARRAY[marketplace_id] <@ $1)
-               AS "matches!""#,
-            marketplaces,
-            format!("'{word}':*")
-        );
-        if matches.fetch_one(&mut *db).await? {
-            return Ok(Vec::new());
-        }
-        let typos = typos_of(word);
-        let found = query_scalar!(
-            r#"SELECT word AS "word!"
-               FROM (SELECT words FROM search_documents
-                     WHERE words @@ (SELECT $2::text::tsquery) AND ARRAY[marketplace_id] <@ $1 LIMIT 20) sample,
-                    unnest(tsvector_to_array(words)) word
-               WHERE word IN (SELECT unnest($3::text[])) GROUP BY word ORDER BY count(*) DESC, word"#,
-            marketplaces,
-            any_of(&typos),
-            &typos
-        );
-        Ok(found.fetch_all(&mut *db).await?)
+/// What `word` may be a typo of. Nothing, if it matches as it is.
+async fn corrections(db: &mut PgConnection, word: &str, marketplaces: &[i64]) -> Result<Vec<String>> {
+    if word.chars().count() < 4 {
+        return Ok(Vec::new());
     }
+    let matches = query_scalar!(
+        r#"SELECT EXISTS (SELECT FROM search_documents WHERE words @@ $2::text::tsquery AND ARRAY[marketplace_id] <@ $1)
+           AS "matches!""#,
+        marketplaces,
+        format!("'{word}':*")
+    );
+    if matches.fetch_one(&mut *db).await? {
+        return Ok(Vec::new());
+    }
+    let typos = typos_of(word);
+    let found = query_scalar!(
+        r#"SELECT word AS "word!"
+           FROM (SELECT words FROM search_documents
+                 WHERE words @@ (SELECT $2::text::tsquery) AND ARRAY[marketplace_id] <@ $1 LIMIT 20) sample,
+                unnest(tsvector_to_array(words)) word
+           WHERE word IN (SELECT unnest($3::text[])) GROUP BY word ORDER BY count(*) DESC, word"#,
+        marketplaces,
+        candidates(word, &typos),
+        &typos
+    );
+    Ok(found.fetch_all(&mut *db).await?)
 }
 
 impl Edit<'_> {

@@ -26,6 +26,7 @@ fn search_finds_words_prefixes_and_typos_in_what_the_caller_may_read() {
         ("q=terra+pl", json!(["auditor"])),
         ("q=terrafrom", json!(["terraform", "auditor"])),
         ("q=complience", json!(["auditor"])),
+        ("q=infrastructore", json!(["terraform"])),
         ("q=poet", json!(["writer"])),
         ("q=sonets", json!(["writer"])),
         ("q=übersetz", json!(["writer"])),
