@@ -2,6 +2,7 @@
 
 use fantoccini::actions::{InputSource, KeyAction, KeyActions};
 use fantoccini::elements::Element;
+use fantoccini::error::CmdError;
 use fantoccini::key::Key;
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
@@ -76,17 +77,28 @@ impl Chromium {
         block_on(self.client.wait().for_element(Locator::XPath(xpath))).unwrap_or_else(|_| panic!("no {xpath}"))
     }
 
+    /// The driver can answer before a form's page is left, and the next step would then act on that old page.
+    fn act_on(&self, xpath: &str, action: impl AsyncFnOnce(&Element) -> Result<(), CmdError>) {
+        let element = self.find(xpath);
+        self.run("addEventListener('submit', (event) => { window.leaving = !event.defaultPrevented })");
+        block_on(action(&element)).unwrap();
+        eventually("the next page is there", || {
+            let script = "return !window.leaving && document.readyState === 'complete'";
+            block_on(self.client.execute(script, Vec::new())).ok().filter(|settled| *settled == true)
+        });
+    }
+
     /// Clicks the link, button or label that starts with these words.
     pub fn click(&self, words: &str) {
         let kinds = "self::a or self::button or self::label or self::summary";
-        block_on(self.find(&format!("//*[{kinds}][starts-with(normalize-space(), '{words}')]")).click()).unwrap();
+        self.act_on(&format!("//*[{kinds}][starts-with(normalize-space(), '{words}')]"), Element::click);
     }
 
     /// Types into the first field that is shown and has this name or type.
     pub fn fill(&self, field: &str, text: &str) {
         let xpath =
             format!("//*[self::input or self::textarea][@name='{field}' or @type='{field}'][not(ancestor::details)]");
-        block_on(self.find(&xpath).send_keys(text)).unwrap();
+        self.act_on(&xpath, async |field| field.send_keys(text).await);
     }
 
     pub fn press(&self, keys: &str) {
