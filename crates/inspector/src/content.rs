@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use plugdepot_loader::File;
+use plugdepot_loader::{File, path};
 
 use crate::{redact, visible};
 
@@ -15,13 +15,9 @@ pub fn text(file: &File) -> Option<Cow<'_, str>> {
     }
 }
 
-pub fn is_markdown(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("md"))
-}
-
 /// Whether a file is there to be read or looked at, and means nothing to any program that a plugin would start.
 pub fn is_document(path: &str, file: &File) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    let name = path::name(path).to_ascii_lowercase();
     let is_named_so = match name.rsplit_once('.') {
         Some((stem, "txt")) => !["requirements", "constraints", "cmakelists"].iter().any(|list| stem.contains(list)),
         Some((_, ending)) => {
@@ -30,11 +26,6 @@ pub fn is_document(path: &str, file: &File) -> bool {
         None => matches!(&*name, "readme" | "license" | "licence" | "notice" | "changelog" | "authors" | "copying"),
     };
     is_named_so && !file.is_executable() && crate::code::Language::of_file(path, file.bytes()).is_none()
-}
-
-/// The folder that holds a path. The plugin's root is `""`.
-pub fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// Text with its secrets redacted and its invisible characters spelled out.

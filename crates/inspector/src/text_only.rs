@@ -1,11 +1,10 @@
 //! Tells a release that only rewords from one that could behave differently.
 
-use std::collections::BTreeSet;
-
 use plugdepot_loader::{MANIFEST_PATH, Plugin};
 use serde_json::{Map, Value};
 
 use crate::content::is_document;
+use crate::diff::changed_files;
 use crate::{CapabilityKind, Inspection, Severity, diff_capabilities, diff_concerns};
 
 const DESCRIPTIVE_KEYS: &[&str] = &[
@@ -33,10 +32,8 @@ pub fn is_text_only_change(old: (&Plugin, &Inspection), new: (&Plugin, &Inspecti
             && change.details == ["text"]
             && change.runs.is_empty()
     });
-    let paths: BTreeSet<_> = old.0.files.iter().chain(new.0.files.iter()).map(|(path, _)| path).collect();
-    let only_documents = paths.into_iter().filter(|path| *path != MANIFEST_PATH).all(|path| {
-        let versions = [old.0.files.get(path), new.0.files.get(path)];
-        versions[0] == versions[1] || versions.into_iter().flatten().all(|file| is_document(path, file))
+    let only_documents = changed_files(&old.0.files, &new.0.files).all(|(path, old, new)| {
+        path == MANIFEST_PATH || old.into_iter().chain(new).all(|file| is_document(path, file))
     });
     capabilities.added.is_empty()
         && capabilities.removed.is_empty()

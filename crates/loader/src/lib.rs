@@ -30,4 +30,9 @@ pub use plugin::{Origin, Plugin};
 pub use report::{Finding, LeftOut, LeftOutReason, Report, Severity};
 pub use rule::{Rule, UnknownRule};
 pub use source::ReadError;
-pub use variables::expand_plugin_root;
+pub use variables::{expand_plugin_root, user_config_keys};
+
+/// Paths as [`Files`] has them: separated by `/`, and relative to the plugin's root, which is `""`.
+pub mod path {
+    pub use crate::files::path::{is_markdown, name, parent};
+}

@@ -34,13 +34,6 @@ impl Plugin {
             _ => 1,
         })
     }
-
-    /// The plugin's files that a command, argument or body names through `${CLAUDE_PLUGIN_ROOT}`.
-    pub fn files_named_in(&self, text: &str) -> Vec<String> {
-        crate::variables::references(text, crate::variables::PLUGIN_ROOT)
-            .filter_map(|reference| reference.readings("").find(|path| self.files.get(path).is_some()))
-            .collect()
-    }
 }
 
 /// Where something is declared.

@@ -154,7 +154,7 @@ impl Findings {
             return;
         }
         let Place(file, line) = place.into();
-        let file = file.map(|file| if file.contains(char::is_control) { visible(file) } else { file.to_owned() });
+        let file = file.map(|file| if file.contains(char::is_control) { one_line(file) } else { file.to_owned() });
         let (message, fix) = (message.to_string(), fix.to_string());
         let finding = Finding { code, severity: code.severity(), file, line, message, fix };
         if !tally.listed.contains(&finding) {
@@ -183,11 +183,11 @@ impl fmt::Display for Quoted<'_> {
         const MAX_CHARS: usize = 120;
         let mut chars = self.0.chars();
         let shown: String = chars.by_ref().take(MAX_CHARS).collect();
-        write!(f, "`{}{}`", visible(&shown), if chars.next().is_some() { "…" } else { "" })
+        write!(f, "`{}{}`", one_line(&shown), if chars.next().is_some() { "…" } else { "" })
     }
 }
 
-/// Spells out all that is invisible, line feeds and tabs too.
-pub(crate) fn visible(text: &str) -> String {
+/// Text on one line: all that is invisible is spelled out, line feeds and tabs too.
+pub(crate) fn one_line(text: &str) -> String {
     crate::invisible::visible(text).replace('\n', "\\n").replace('\t', "\\t")
 }

@@ -65,7 +65,7 @@ pub(crate) fn references<'a>(text: &'a str, variable: &'a str) -> impl Iterator<
 }
 
 /// The keys of all `${user_config.KEY}` in `text`.
-pub(crate) fn user_config_keys(text: &str) -> impl Iterator<Item = &str> {
+pub fn user_config_keys(text: &str) -> impl Iterator<Item = &str> {
     text.split("${user_config.").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).filter(|key| !key.is_empty())
 }
 

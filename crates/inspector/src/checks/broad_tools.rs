@@ -19,7 +19,7 @@ const RUNNERS: &[&str] = &[
 
 fn run(survey: &Survey, report: &mut Report) {
     let components = &survey.plugin.components;
-    for skill in components.skills.iter().chain(&components.commands) {
+    for skill in components.skills_and_commands() {
         let Some(origin) = &skill.allowed_tools_origin else { continue };
         let name = excerpt(&skill.name);
         for rule in skill.allowed_tools.iter().filter(|rule| allows_any_command(rule)) {

@@ -1,10 +1,11 @@
 use std::cell::LazyCell;
 
 use plugdepot_loader::invisible::{is_direction_control, is_tag, is_zero_width};
+use plugdepot_loader::path;
 
 use super::{Report, Rule};
 use crate::Severity;
-use crate::code::prose::code_blocks;
+use crate::code::prose::{block_at, code_blocks};
 use crate::content::{self, excerpt};
 use crate::survey::{Passage, Survey};
 
@@ -64,7 +65,7 @@ const MAX_GAP: usize = 40;
 fn run(survey: &Survey, report: &mut Report) {
     let mut budget = COMMENT_BUDGET;
     for (path, file) in survey.plugin.files.iter() {
-        let is_markdown = content::is_markdown(path);
+        let is_markdown = path::is_markdown(path);
         if let Some(text) = (is_markdown || !file.bytes().is_ascii()).then(|| content::text(file)).flatten() {
             let passage = Passage::new(path, 1, text);
             characters(&passage, report);
@@ -159,10 +160,7 @@ fn decode(hidden: &str) -> Option<String> {
 fn comments(passage: &Passage, is_prompt: bool, budget: &mut usize, report: &mut Report) {
     let text = &*passage.text;
     let blocks = LazyCell::new(|| code_blocks(text));
-    let is_shown = |start: usize| {
-        let block = blocks.get(blocks.partition_point(|block| block.end <= start));
-        block.is_some_and(|block| block.start <= start) || text[..start].ends_with('`')
-    };
+    let is_shown = |start: usize| block_at(&blocks, start).is_some() || text[..start].ends_with('`');
     for (opening, closing) in [("<!--", "-->"), ("]: #", "\n"), ("]: <>", "\n")] {
         let mut read_up_to = 0;
         for start in memchr::memmem::find_iter(text.as_bytes(), opening) {

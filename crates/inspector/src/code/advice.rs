@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::prose::{code_blocks, line_around};
+use super::prose::{block_at, code_blocks, line_around};
 use super::{Action, Language, Machine};
 
 static DOWNLOADERS: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -55,9 +55,7 @@ pub fn download_advice(text: &str, budget: &mut usize) -> Option<Vec<Advice>> {
         if hit.start() < read_up_to {
             continue;
         }
-        let block = blocks
-            .get(blocks.partition_point(|block| block.end <= hit.start()))
-            .filter(|block| block.start <= hit.start());
+        let block = block_at(&blocks, hit.start());
         let range = block
             .filter(|block| block.len() <= MAX_BLOCK)
             .cloned()

@@ -54,6 +54,8 @@ pub enum Action {
 }
 
 impl Action {
+    pub const RUNS_DECODED: Self = Self::Unreadable("it runs text that it decodes first");
+
     /// The path, address or other text from the code that it is about.
     pub fn subject(&self) -> &str {
         match self {

@@ -144,7 +144,7 @@ impl Machine {
         if let Some(url) = code.taint.download.as_ref().filter(|_| opaque || language == Language::Shell) {
             self.emit(Action::RunsDownload(url.to_string()));
         } else if opaque && code.taint.decoded {
-            self.emit(Action::Unreadable("it runs text that it decodes first"));
+            self.emit(Action::RUNS_DECODED);
         } else if language == Language::Other || opaque && language != Language::Shell {
             self.emit(Action::RunsUnknown);
         } else if self.spend(text.len() + 512) && self.enter(8) {
@@ -312,7 +312,7 @@ impl Machine {
             let taint = self.origin_of(&path).cloned().or((path == UNKNOWN).then_some(item.taint)).unwrap_or_default();
             self.emit(match taint.download {
                 Some(url) => Action::RunsDownload(url.to_string()),
-                None if taint.decoded => Action::Unreadable("it runs text that it decodes first"),
+                None if taint.decoded => Action::RUNS_DECODED,
                 None => Action::Runs { path, language },
             });
         }

@@ -34,6 +34,11 @@ pub fn code_blocks(text: &str) -> Vec<Range<usize>> {
     blocks
 }
 
+/// The one of these [`code_blocks`] that holds a position.
+pub fn block_at(blocks: &[Range<usize>], position: usize) -> Option<&Range<usize>> {
+    blocks.get(blocks.partition_point(|block| block.end <= position)).filter(|block| block.start <= position)
+}
+
 /// The words of a text that could be the end of a file's path, such as `scripts/a.py` in `${ROOT}/scripts/a.py`.
 pub fn path_tails(text: &str) -> impl Iterator<Item = &str> {
     let is_path = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./+".contains(byte) || *byte >= 0x80;

@@ -99,10 +99,17 @@ pub enum LineKind {
     Removed,
 }
 
-pub fn compare(old: &Files, new: &Files) -> Vec<FileDiff> {
+/// Each path at which the files differ, with its old and its new file.
+pub fn changed<'a>(
+    old: &'a Files,
+    new: &'a Files,
+) -> impl Iterator<Item = (&'a str, Option<&'a File>, Option<&'a File>)> {
     let paths: BTreeSet<_> = old.iter().chain(new.iter()).map(|(path, _)| path).collect();
-    let mut changed: Vec<_> =
-        paths.into_iter().map(|path| (path, old.get(path), new.get(path))).filter(|(_, old, new)| old != new).collect();
+    paths.into_iter().map(|path| (path, old.get(path), new.get(path))).filter(|(_, old, new)| old != new)
+}
+
+pub fn compare(old: &Files, new: &Files) -> Vec<FileDiff> {
+    let mut changed: Vec<_> = changed(old, new).collect();
     // Code gets its share first, so that a flood of documents cannot push it out of the diff.
     changed.sort_by_key(|(path, old, new)| {
         new.or(*old).map(|file| (content::is_document(path, file), file.bytes().len()))

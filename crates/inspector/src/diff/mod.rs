@@ -6,6 +6,7 @@ mod unified;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 
+pub(crate) use files::changed as changed_files;
 pub use files::{DiffLine, FileDiff, FileState, FileStatus, Hunk, LineKind, Omission};
 use plugdepot_loader::{Files, Plugin};
 use serde::{Deserialize, Serialize};

@@ -11,14 +11,11 @@ use crate::code::{Action, Language};
 use crate::content::{self, excerpt};
 use crate::survey::{Link, Passage, Prompt, Roles};
 
-/// The events on which a hook's answer can approve a tool call.
-const GATE_EVENTS: [&str; 3] = ["PreToolUse", "PermissionRequest", "PreSkillShellCommand"];
-
 impl<'p> Inventory<'_, 'p> {
     pub(super) fn hooks(&mut self) {
         let components = &self.survey.plugin.components;
         components.hooks.iter().for_each(|hook| self.hook(hook, None));
-        for skill in components.skills.iter().chain(&components.commands) {
+        for skill in components.skills_and_commands() {
             skill.hooks.iter().for_each(|hook| self.hook(hook, Some(skill)));
         }
         components.modules.iter().for_each(|module| self.module(module));
@@ -61,7 +58,7 @@ impl<'p> Inventory<'_, 'p> {
         let mut details = hook.raw.clone();
         details["event"] = hook.event.as_str().into();
         details["matcher"] = json!(hook.matcher);
-        let roles = if GATE_EVENTS.contains(&hook.event.as_str()) { Roles::GATE } else { Roles::HOOK };
+        let roles = if hook.is_guard() { Roles::GATE } else { Roles::HOOK };
         self.declare(kind, &name, origin, format!("{does} on `{trigger}`{since}."), details).starting(roles, starts);
     }
 

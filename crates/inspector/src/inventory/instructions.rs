@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
-use plugdepot_loader::{Agent, Document, MANIFEST_PATH, Origin, Setting, Skill};
+use plugdepot_loader::{Agent, Document, MANIFEST_PATH, Origin, Setting, Skill, path};
 use serde_json::{Map, Value, json};
 
 use super::hooks::shell_language;
 use super::{Inventory, inline_shell, listing};
 use crate::code::Action;
-use crate::content::{self, excerpt, folder_of};
+use crate::content::{self, excerpt};
 use crate::survey::{Link, Passage, Prompt, Roles};
 use crate::{CapabilityKind as Kind, digest};
 
@@ -45,7 +45,7 @@ impl<'p> Inventory<'_, 'p> {
     fn skill(&mut self, kind: Kind, skill: &'p Skill, references: &mut HashSet<&'p str>) {
         let Skill { name, origin, .. } = skill;
         let (details, mut starts) = self.document(origin, &skill.document);
-        if origin.file.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")) {
+        if path::name(&origin.file).eq_ignore_ascii_case("SKILL.md") {
             starts.extend(self.material(&origin.file, references));
         }
         let summary = match kind {
@@ -64,7 +64,7 @@ impl<'p> Inventory<'_, 'p> {
 
     /// Takes in what comes with a skill: its scripts, and the documents that the model may go on to read.
     fn material(&mut self, skill_file: &'p str, references: &mut HashSet<&'p str>) -> Vec<Link<'p>> {
-        let folder = folder_of(skill_file);
+        let folder = path::parent(skill_file);
         let mut starts = vec![Link::code_in(folder)];
         if references.insert(folder) {
             let documents = self
@@ -72,7 +72,7 @@ impl<'p> Inventory<'_, 'p> {
                 .plugin
                 .files
                 .under(folder)
-                .filter(|(path, _)| content::is_markdown(path) && *path != skill_file);
+                .filter(|(path, _)| path::is_markdown(path) && *path != skill_file);
             for (path, file) in documents.filter(|(path, _)| references.insert(path)) {
                 let passage = Passage::new(path, 1, String::from_utf8_lossy(file.bytes()));
                 starts.extend(self.survey.code_named_in(&passage, folder));
@@ -112,7 +112,7 @@ impl<'p> Inventory<'_, 'p> {
     /// Takes in a text for the model, and gives its details and the code that it names.
     fn document(&mut self, origin: &'p Origin, document: &'p Document) -> (Value, Vec<Link<'p>>) {
         let passage = body(origin, document);
-        let mut starts = self.survey.code_named_in(&passage, folder_of(&origin.file));
+        let mut starts = self.survey.code_named_in(&passage, path::parent(&origin.file));
         self.survey.prompts.push(Prompt { passage, is_reference: false });
 
         let (wording, mut settings): (Map<_, _>, Map<_, _>) =

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use plugdepot_loader::{Dependency, MANIFEST_PATH, Origin};
+use plugdepot_loader::{Dependency, MANIFEST_PATH, Origin, user_config_keys};
 use serde_json::json;
 
 use super::Inventory;
@@ -44,7 +44,7 @@ impl Inventory<'_, '_> {
         let mut users = HashMap::<_, BTreeSet<_>>::new();
         for capability in self.declared.iter().map(|declared| &declared.capability) {
             for detail in capability.details.values().map(ToString::to_string) {
-                for (key, _) in detail.split("${user_config.").skip(1).filter_map(|rest| rest.split_once('}')) {
+                for key in user_config_keys(&detail) {
                     users.entry(key.to_owned()).or_default().insert(format!("{} {}", capability.kind, capability.name));
                 }
             }

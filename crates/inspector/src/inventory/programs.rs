@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use plugdepot_loader::{Executable, NodeInstall, Setting, Workflow};
+use plugdepot_loader::{Executable, NodeInstall, Setting, Workflow, path};
 use serde_json::json;
 
 use super::{Inventory, listing};
@@ -37,7 +37,7 @@ impl<'p> Inventory<'_, 'p> {
     fn program(&mut self, Executable { name, origin }: &'p Executable) {
         let Some(file) = self.survey.plugin.files.get(&origin.file) else { return };
         let form = if content::text(file).is_some() { "text" } else { "binary" };
-        let is_inert = !file.bytes().starts_with(b"#!") && (content::is_markdown(name) || name.starts_with(".git"));
+        let is_inert = !file.bytes().starts_with(b"#!") && (path::is_markdown(name) || name.starts_with(".git"));
         let start = if is_inert { Link::File(&origin.file, None) } else { Link::program(&origin.file, file) };
         let summary = format!("Adds the program `{}` to the shell tool's PATH.", excerpt(name));
         self.declare(Kind::Bin, name, origin, summary, json!({ "form": form })).starting(Roles::ANY, [start]);

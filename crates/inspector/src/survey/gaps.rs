@@ -1,10 +1,12 @@
 //! Code that runs but was not read.
 
+use plugdepot_loader::path;
+
 use super::place::Place;
 use super::{Code, Roles, Survey};
 use crate::Severity;
 use crate::code::{Action, Effect, Language};
-use crate::content::{excerpt, folder_of};
+use crate::content::excerpt;
 
 pub struct Gap<'s> {
     pub code: &'s Code<'s>,
@@ -50,7 +52,7 @@ impl Survey<'_> {
                     .then(|| (format!("It runs `{}`, which the plugin does not have.", excerpt(path)), None));
             }
             Place::Relative
-                if [folder_of(code.passage.file), ""].iter().any(|from| exists(Place::from_folder(from, path))) =>
+                if [path::parent(code.passage.file), ""].iter().any(|from| exists(Place::from_folder(from, path))) =>
             {
                 return None;
             }

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use plugdepot_loader::{File, Files, MANIFEST_PATH};
+use plugdepot_loader::{File, Files, MANIFEST_PATH, path};
 
 use super::place::Place;
 use super::{Code, Passage, Survey};
 use crate::code::prose::{approval, path_tails};
 use crate::code::{Action, Behaviour, Effect, Language};
-use crate::content::{self, folder_of, is_document};
+use crate::content::{self, is_document};
 
 /// What Node tries after a path that names no file.
 const MODULE_ENDINGS: [&str; 8] = [".js", ".mjs", ".cjs", ".ts", ".tsx", ".jsx", ".json", ".node"];
@@ -78,7 +78,7 @@ impl<'p> Graph<'p> {
 
     fn select(&self, paths: impl Iterator<Item = &'p str>, only: Only) -> Vec<Link<'p>> {
         let link = |(path, file): (&'p str, &File)| {
-            let is_program = file.is_executable() && !path.rsplit('/').next()?.contains('.');
+            let is_program = file.is_executable() && !path::name(path).contains('.');
             let language = Language::of_file(path, file.bytes()).or(is_program.then_some(Language::Shell));
             let counts = match only {
                 Only::Any => true,
@@ -102,7 +102,7 @@ impl<'p> Graph<'p> {
 
     fn links_of(&self, code: &Code<'p>) -> Vec<Link<'p>> {
         let Behaviour { effects, mentions, knows_root, .. } = &code.behaviour;
-        let folder = folder_of(code.passage.file);
+        let folder = path::parent(code.passage.file);
         let mut links: Vec<_> = mentions.iter().flat_map(|mention| self.named(folder, mention, Only::Any)).collect();
         for Effect { action, .. } in effects {
             match action {
@@ -155,7 +155,7 @@ impl<'p> Graph<'p> {
         match (self.find(&path), language) {
             // What `bun run start` starts is up to the package, and to the packages that it installs.
             (Some((path, _)), Some(Language::PackageScripts)) => {
-                vec![Link::File(path, language), Link::Folder(folder_of(path).into(), Only::CouldRun)]
+                vec![Link::File(path, language), Link::Folder(path::parent(path).into(), Only::CouldRun)]
             }
             (Some((path, _)), Some(Language::JavaScript)) if path.ends_with(".json") => vec![Link::File(path, None)],
             (Some((path, _)), Some(_)) => vec![Link::File(path, language)],

@@ -22,7 +22,7 @@ pub(super) fn check(cx: &mut Context<'_>, manifest: &Manifest, components: &Comp
     let checker = Checker { installs_packages: components.node_install.is_some() };
     let options = DeclaredOptions::of(manifest);
     let is_declared = options.for_server(None);
-    let skills = || components.skills.iter().chain(&components.commands);
+    let skills = || components.skills_and_commands();
 
     for hook in components.hooks.iter().chain(skills().flat_map(|skill| &skill.hooks)) {
         match &hook.handler {

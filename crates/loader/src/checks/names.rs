@@ -13,7 +13,7 @@ pub(super) fn check(cx: &mut Context<'_>, plugin: &str, manifest: &Manifest, com
         let message = format_args!("a command is also named {}, and runs in place of this skill", Quoted(&skill.name));
         cx.report(Rule::NameClash, &skill.origin, message, "rename one of them");
     }
-    for skill in components.skills.iter().chain(&components.commands) {
+    for skill in components.skills_and_commands() {
         let problem = if plugin.len() + 1 + skill.name.chars().count() > MAX_ID_CHARS {
             "with the plugin's name it is longer than 256 characters"
         } else if skill.name.contains(char::is_whitespace) {

@@ -1,12 +1,10 @@
 //! A Markdown file with frontmatter, which is what skills, commands, agents and output styles are.
 
-use std::collections::BTreeMap;
-
 use crate::{
     InactiveReason, Rule,
     context::Context,
     files::path,
-    report::visible,
+    report::one_line,
     syntax::{
         Budget, Node, Shape, SyntaxError, decode,
         frontmatter::{self, Block},
@@ -21,8 +19,6 @@ const MAX_BYTES: usize = 1 << 20;
 pub struct Document {
     /// Empty if there is none, or if the client cannot read it.
     pub frontmatter: serde_json::Map<String, serde_json::Value>,
-    /// The line of each key of the frontmatter.
-    pub key_lines: BTreeMap<String, u32>,
     pub body: String,
     /// The line of the file on which the body starts.
     pub body_line: u32,
@@ -62,12 +58,7 @@ impl Parsed {
     }
 
     pub(super) fn into_document(self) -> Document {
-        Document {
-            frontmatter: self.fields.to_json_map(),
-            key_lines: self.fields.entries().map(|(key, node)| (key.to_owned(), node.line)).collect(),
-            body: self.body,
-            body_line: self.body_line,
-        }
+        Document { frontmatter: self.fields.to_json_map(), body: self.body, body_line: self.body_line }
     }
 }
 
@@ -163,7 +154,7 @@ pub(super) fn parse_block(cx: &mut Context<'_>, path: &str, block: &Block<'_>, o
             (other.line, message, "write it as lines of `key: value`")
         }
         Err(SyntaxError::Invalid { line, cause }) => {
-            let message = format!("the frontmatter is not YAML, so the client drops all of it: {}", visible(&cause));
+            let message = format!("the frontmatter is not YAML, so the client drops all of it: {}", one_line(&cause));
             (line, message, "put the value in quotes, or write `key: |` and indent every line of the value below it")
         }
         Err(SyntaxError::TooLarge) => {

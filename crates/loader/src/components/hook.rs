@@ -4,7 +4,6 @@ use super::{
     guards,
     handler::{ANY_HANDLER, Handler, TYPES},
 };
-
 use crate::{
     InactiveReason, Origin, Rule,
     checks::similar,
@@ -25,6 +24,13 @@ pub struct Hook {
     pub origin: Origin,
     /// The handler's object, unknown keys included.
     pub raw: serde_json::Value,
+}
+
+impl Hook {
+    /// Whether its answer can decide if a tool call runs.
+    pub fn is_guard(&self) -> bool {
+        GUARD_EVENTS.contains(&self.event.as_str())
+    }
 }
 
 /// Events whose hooks can block a tool. The client would rather refuse a plugin than run without one of these.

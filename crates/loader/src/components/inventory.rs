@@ -116,6 +116,11 @@ impl Components {
             .chain(self.bin.iter().map(Component::Executable))
     }
 
+    /// Skills and commands, which differ only in where they are found.
+    pub fn skills_and_commands(&self) -> impl Iterator<Item = &Skill> {
+        self.skills.iter().chain(&self.commands)
+    }
+
     /// Like [`iter`](Self::iter), with hooks and servers that differ only in their options given once.
     fn distinct(&self) -> impl Iterator<Item = Component<'_>> {
         let (mut hooks, mut servers) = (HashSet::new(), HashSet::new());

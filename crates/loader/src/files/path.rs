@@ -101,11 +101,13 @@ pub(crate) fn relative<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
 }
 
-pub(crate) fn parent(path: &str) -> &str {
+/// The folder that holds a path.
+pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
-pub(crate) fn name(path: &str) -> &str {
+/// The last part of a path.
+pub fn name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
@@ -114,7 +116,7 @@ pub(crate) fn stem<'a>(path: &'a str, ending: &str) -> &'a str {
     name(path).strip_suffix(ending).unwrap_or(name(path))
 }
 
-pub(crate) fn is_markdown(path: &str) -> bool {
+pub fn is_markdown(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("md"))
 }
 

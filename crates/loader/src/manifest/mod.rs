@@ -40,8 +40,6 @@ pub struct Manifest {
     pub dependencies: Vec<Dependency>,
     pub user_config: Vec<UserOption>,
     pub channels: Vec<Channel>,
-    /// Keys that the client does not know. Those under `experimental` start with `experimental.`.
-    pub unknown_keys: Vec<String>,
     /// The whole file.
     pub raw: serde_json::Map<String, serde_json::Value>,
 }
@@ -114,6 +112,7 @@ pub(crate) fn read(cx: &mut Context<'_>, folder_name: Option<&str>) -> (Manifest
     }
     check_metadata(cx, &root);
     check_extensions(cx, &root);
+    report_unknown_keys(cx, &root);
 
     let filled = |key| root.string(key).filter(|text| !text.is_empty());
     let manifest = Manifest {
@@ -132,7 +131,6 @@ pub(crate) fn read(cx: &mut Context<'_>, folder_name: Option<&str>) -> (Manifest
         dependencies: dependency::read(cx, &root),
         user_config: user_config::top_level(cx, &root),
         channels: user_config::channels(cx, &root),
-        unknown_keys: unknown_keys(cx, &root),
         raw: root.to_json_map(),
     };
     (manifest, root)
@@ -201,14 +199,13 @@ fn check_extensions(cx: &mut Context<'_>, root: &Node) {
     }
 }
 
-fn unknown_keys(cx: &mut Context<'_>, root: &Node) -> Vec<String> {
+fn report_unknown_keys(cx: &mut Context<'_>, root: &Node) {
     let known = || FIELDS.iter().chain(METADATA).map(|field| field.key).chain(OTHER_KEYS.iter().copied());
     let top =
         root.entries().filter(|(key, _)| known().all(|known| known != *key)).map(|(key, node)| (key.to_owned(), node));
     let experimental = root.get("experimental").into_iter().flat_map(Node::entries);
     let experimental = experimental.filter(|(key, _)| !EXPERIMENTAL_KEYS.contains(key));
 
-    let mut unknown = Vec::new();
     for (key, node) in top.chain(experimental.map(|(key, node)| (format!("experimental.{key}"), node))) {
         let fix = match crate::checks::similar(&key, known()) {
             _ if MARKETPLACE_ENTRY_KEYS.contains(&key.as_str()) => {
@@ -225,7 +222,5 @@ fn unknown_keys(cx: &mut Context<'_>, root: &Node) -> Vec<String> {
             MANIFEST_PATH,
             node.line,
         );
-        unknown.push(key);
     }
-    unknown
 }

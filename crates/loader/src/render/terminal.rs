@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 
 use super::{Diagnostic, Level};
-use crate::{Files, report::visible, syntax::decode};
+use crate::{Files, report::one_line, syntax::decode};
 
 const MAX_LINE_CHARS: usize = 110;
 
@@ -26,9 +26,10 @@ fn group(diagnostic: &Diagnostic, files: Option<&Files>) -> Group<'static> {
         Level::Warning => annotate_snippets::Level::WARNING,
         Level::Note => annotate_snippets::Level::NOTE,
     };
-    let mut group = Group::with_title(level.primary_title(visible(&diagnostic.message)).id(visible(&diagnostic.code)));
+    let mut group =
+        Group::with_title(level.primary_title(one_line(&diagnostic.message)).id(one_line(&diagnostic.code)));
     if let Some(file) = &diagnostic.file {
-        let path = visible(file);
+        let path = one_line(file);
         group = match diagnostic.line.map(|line| line as usize) {
             None => group.element(Origin::path(path)),
             Some(line) => match files.and_then(|files| source_line(files, file, line)) {
@@ -40,13 +41,13 @@ fn group(diagnostic: &Diagnostic, files: Option<&Files>) -> Group<'static> {
             },
         };
     }
-    group.elements(diagnostic.help.as_deref().map(|help| annotate_snippets::Level::HELP.message(visible(help))))
+    group.elements(diagnostic.help.as_deref().map(|help| annotate_snippets::Level::HELP.message(one_line(help))))
 }
 
 fn source_line(files: &Files, file: &str, line: usize) -> Option<String> {
     let bytes = files.get(file)?.bytes().split(|byte| *byte == b'\n').nth(line.checked_sub(1)?)?;
     let text = decode(&bytes[..bytes.len().min(8 * MAX_LINE_CHARS)]);
-    let mut shown = visible(&text.trim_end().replace('\t', "    "));
+    let mut shown = one_line(&text.trim_end().replace('\t', "    "));
     if let Some((end, _)) = shown.char_indices().nth(MAX_LINE_CHARS) {
         shown.replace_range(end.., "…");
     }

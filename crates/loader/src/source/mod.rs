@@ -11,8 +11,6 @@ pub(crate) mod zip;
 use std::{
     collections::{BTreeMap, BTreeSet, btree_map},
     fmt::Display,
-    io,
-    path::Path,
 };
 
 use bytes::Bytes;
@@ -22,7 +20,7 @@ use crate::{
     Files, Finding, LeftOut, LeftOutReason, Limits, PathError, Rule, Severity,
     files::{path, zip_writer::entry_overhead},
     limits::size,
-    report::{Findings, Place, Quoted, visible},
+    report::{Findings, Place, Quoted, one_line},
 };
 
 /// The files of a plugin, and what else their origin tells.
@@ -76,7 +74,7 @@ impl Intake {
 
     fn leave_out(&mut self, path: &str, is_folder: bool, reason: LeftOutReason) {
         if self.left_out.len() < Self::MAX_LEFT_OUT {
-            self.left_out.insert(LeftOut { path: visible(path) + if is_folder { "/" } else { "" }, reason });
+            self.left_out.insert(LeftOut { path: one_line(path) + if is_folder { "/" } else { "" }, reason });
         }
     }
 
@@ -136,38 +134,21 @@ impl Intake {
     pub(crate) fn finish(self) -> (Findings, Vec<LeftOut>) {
         (self.findings, self.left_out.into_iter().collect())
     }
-
-    fn files_or_first_error(self, files: Result<Files, Refused>) -> Result<Files, ReadError> {
-        match self.findings.finish().into_iter().find(|finding| finding.severity == Severity::Error) {
-            Some(error) => Err(ReadError::Refused(Box::new(error))),
-            None => Ok(files.unwrap_or_else(|Refused| unreachable!("a refusal comes with an error"))),
-        }
-    }
 }
 
-/// Why files could not be read.
+/// Why a zip could not be read: the first of its errors.
 #[derive(Debug, thiserror::Error)]
-pub enum ReadError {
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error("{0}")]
-    Refused(Box<Finding>),
-}
+#[error("{0}")]
+pub struct ReadError(pub Box<Finding>);
 
 impl Files {
     /// Reads a zip as it is, such as a canonical one. No wrapper is stripped, and the plugin is not checked.
     pub fn from_zip(zip: &[u8], limits: Limits) -> Result<Self, ReadError> {
         let mut intake = Intake::new(limits);
         let files = zip::read(zip, &mut intake).and_then(|entries| intake.assemble(entries));
-        intake.files_or_first_error(files)
-    }
-
-    /// Reads the files of a folder that [`Loader::load_path`](crate::Loader::load_path) would.
-    ///
-    /// The plugin is not checked, so ignoring a file that it needs goes unnoticed.
-    pub fn from_folder(folder: &Path, limits: Limits) -> Result<Self, ReadError> {
-        let mut intake = Intake::new(limits);
-        let source = folder::read(folder, &mut intake)?;
-        intake.files_or_first_error(source.map(|source| source.files))
+        match intake.findings.finish().into_iter().find(|finding| finding.severity == Severity::Error) {
+            Some(error) => Err(ReadError(Box::new(error))),
+            None => Ok(files.unwrap_or_else(|Refused| unreachable!("a refusal comes with an error"))),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The typed components, and the names that the client gives them.
 
-use plugdepot_loader::{Component, Handler, InactiveReason, McpTransport, Origin, VersionRange};
+use plugdepot_loader::{Component, Handler, InactiveReason, McpTransport, Origin, VersionRange, expand_plugin_root};
 
 use crate::support::{SKILL, clean, load};
 
@@ -47,7 +47,7 @@ fn the_later_of_two_servers_is_started() {
     assert!(old.shadowed && !new.shadowed);
     assert_eq!(plugin.component("plugin:demo:s"), Some(Component::McpServer(new)));
     let McpTransport::Stdio { args, .. } = &new.transport else { panic!("not local") };
-    assert_eq!(plugin.files_named_in(&args[0]), ["s.js"]);
+    assert_eq!(expand_plugin_root(&args[0], "/demo"), "/demo/s.js");
 }
 
 #[test]
@@ -91,7 +91,6 @@ fn what_has_no_effect_is_listed() {
         ("agent field `hooks`", InactiveReason::Ignored),
     ];
     assert_eq!(inactive, expected);
-    assert_eq!(plugin.manifest.unknown_keys, ["future"]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use plugdepot_loader::{Files, LeftOutReason, Limits, Loader, MANIFEST_PATH, Report, Rule};
+use plugdepot_loader::{LeftOutReason, Loader, MANIFEST_PATH, Report, Rule};
 use tempfile::TempDir;
 
 use crate::support::{SKILL, clean, codes, manifest, paths, write};
@@ -29,7 +29,6 @@ fn gitignore_applies_at_every_level() {
     assert_eq!(report.left_out[1].reason, LeftOutReason::Gitignore);
     let files = clean(report).files;
     assert_eq!(paths(&files), [MANIFEST_PATH, ".gitignore", "a/.gitignore", "a/keep.log", "b/secret"]);
-    assert_eq!(Files::from_folder(folder.path(), Limits::default()).unwrap(), files);
 }
 
 #[test]

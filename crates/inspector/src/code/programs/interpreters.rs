@@ -74,7 +74,7 @@ impl Machine {
                 let code = Value::joined(arguments, ' ');
                 return self.evaluate(if code.text == "-" { stdin } else { &code }, Language::PowerShell, stdin);
             } else if is("-encodedcommand") || option == "-ec" {
-                self.emit(Action::Unreadable("it runs text that it decodes first"));
+                self.emit(Action::RUNS_DECODED);
                 return Value::unknown();
             } else if is("-executionpolicy") || is("-windowstyle") || option == "-ep" {
                 arguments.split_off_first();

@@ -43,7 +43,6 @@ impl<'a> Walker<'a> {
         for &redirect in redirects {
             let content = match redirect.kind() {
                 "file_redirect" => self.open_input(redirect, stdin),
-
                 "heredoc_redirect" => Some(self.heredoc(redirect, stdin)),
                 _ => None,
             };
