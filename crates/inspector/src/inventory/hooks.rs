@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use plugdepot_loader::{Handler, Hook, Module, Skill};
+use plugdepot_loader::{Handler, Hook, Module};
 use serde_json::json;
 
 use super::{Inventory, listing};
@@ -16,12 +16,15 @@ impl<'p> Inventory<'_, 'p> {
         let components = &self.survey.plugin.components;
         components.hooks.iter().for_each(|hook| self.hook(hook, None));
         for skill in components.skills_and_commands() {
-            skill.hooks.iter().for_each(|hook| self.hook(hook, Some(skill)));
+            // Cut once for all its hooks, since a name can be as long as the manifest.
+            let name = excerpt(&skill.name);
+            skill.hooks.iter().for_each(|hook| self.hook(hook, Some(&name)));
         }
         components.modules.iter().for_each(|module| self.module(module));
     }
 
-    fn hook(&mut self, hook: &'p Hook, skill: Option<&Skill>) {
+    /// `skill` is the excerpt of the name of the skill that starts it.
+    fn hook(&mut self, hook: &'p Hook, skill: Option<&str>) {
         let origin = &hook.origin;
         let (kind, does, starts) = match &hook.handler {
             Handler::Command { command, args: Some(args), .. } => {
@@ -48,11 +51,7 @@ impl<'p> Inventory<'_, 'p> {
         let trigger =
             matcher.map_or_else(|| hook.event.clone(), |matcher| format!("{}({})", hook.event, excerpt(matcher)));
         let (kind, name, since) = match skill {
-            Some(skill) => (
-                Kind::SkillHook,
-                format!("{}: {trigger}", skill.name),
-                format!(", once `{}` has been used", excerpt(&skill.name)),
-            ),
+            Some(skill) => (Kind::SkillHook, format!("{skill}: {trigger}"), format!(", once `{skill}` has been used")),
             None => (kind, trigger.clone(), String::new()),
         };
         let mut details = hook.raw.clone();

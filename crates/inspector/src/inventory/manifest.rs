@@ -9,6 +9,9 @@ use super::Inventory;
 use crate::CapabilityKind as Kind;
 use crate::content::excerpt;
 
+/// Each channel can declare a key again, so listing all its users each time would make a quadratic report.
+const MAX_USERS_LISTED: usize = 32;
+
 impl Inventory<'_, '_> {
     /// Comes last, since an option is described by the capabilities that use it.
     pub(super) fn manifest(&mut self) {
@@ -24,7 +27,7 @@ impl Inventory<'_, '_> {
                 "sensitive": option.sensitive,
                 "required": option.required,
                 "default": option.raw.get("default"),
-                "usedBy": users.get(&option.key),
+                "usedBy": users.get(&option.key).map(|users| Vec::from_iter(users.iter().take(MAX_USERS_LISTED))),
             });
             self.declare(Kind::UserConfig, &option.key, &option.origin, summary, details);
         }

@@ -51,6 +51,27 @@ fn many_hooks_over_many_files_share_one_digest() {
 }
 
 #[test]
+fn many_channels_do_not_each_list_every_user_of_an_option() {
+    let option = json!({ "key": { "type": "string", "title": "Key", "description": "Key" } });
+    let channels = vec![json!({ "server": "one", "userConfig": option }); 500];
+    let handlers = vec![json!({ "type": "prompt", "prompt": "${user_config.key}" }); 500];
+    let manifest = json!({ "channels": channels, "hooks": { "Stop": [{ "hooks": handlers }] } });
+    let inspection = Draft::new().manifest(manifest).inspect();
+    assert_eq!(inspection.capabilities.len(), 1500);
+    assert!(json!(inspection).to_string().len() < 1 << 20);
+}
+
+#[test]
+fn a_long_name_is_cut_short_for_all_of_a_skills_hooks() {
+    let handlers = vec![json!({ "type": "prompt", "prompt": "Done?" }); 2000];
+    let content = format!("---\nhooks: {}\n---\nGo.", json!({ "Stop": [{ "hooks": handlers }] }));
+    let inspection =
+        Draft::new().manifest(json!({ "commands": { "n".repeat(1 << 20): { "content": content } } })).inspect();
+    assert_eq!(inspection.capabilities.len(), 2001);
+    assert_eq!(inspection.capabilities[1999].name, format!("{}… #2000", "n".repeat(160)));
+}
+
+#[test]
 fn a_flood_of_concerns_is_cut_short_and_says_so() {
     let concerns = Draft::new()
         .file("tokens", (0..2000).map(|seed| github_token(seed) + "\n").collect::<String>())
