@@ -80,7 +80,7 @@ kinds! {
     Lsp "lsp" "Starts a language server.",
     Monitor "monitor" "Runs a command in the background, whose output the model reads.",
     StatusLine "status-line" "Runs a command to draw the rows of subagents.",
-    Bin "bin" "Puts a program at the end of the shell tool's `PATH`.",
+    Bin "bin" "Puts a program, shipped or fetched on install, at the end of the shell tool's `PATH`.",
     Workflow "workflow" "A script that directs subagents, whose edits are accepted without asking.",
     InlineShell "inline-shell" "Runs commands in a skill's or command's text before the model reads it.",
     ToolGrant "tool-grant" "Lets tools run without a prompt while a skill or command is in use.",

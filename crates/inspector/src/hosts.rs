@@ -20,8 +20,11 @@ pub struct Host {
 
 pub fn contacted(survey: &Survey) -> Vec<Host> {
     let mut hosts = BTreeSet::new();
-    for (code, effect) in survey.effects(Roles::AUTOMATIC) {
+    for (code, effect) in survey.effects(Roles::ANY) {
         let name = match &effect.action {
+            // The download starts by itself, whatever starts the program.
+            Action::FetchesBinary(_) => None,
+            _ if !code.roles.include(Roles::AUTOMATIC) => continue,
             Action::Contacts(url) => match Destination::of(url) {
                 Destination::ThisMachine => continue,
                 Destination::Host(name) => Some(reportable(&name)),

@@ -8,7 +8,7 @@ use crate::survey::Survey;
 use crate::{Capability, Concern, Host, checks, hosts, inventory};
 
 /// Rises whenever the same plugin could get a different report, so that stored ones can be made again.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
 /// All text in it has secrets redacted and invisible characters spelled out.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ pub struct Unread {
 #[cfg_attr(feature = "utoipa", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum UnreadReason {
-    /// It can run, but is binary, too large, outside the plugin or known only when it runs.
+    /// It can run, but is binary, too large, fetched, outside the plugin or known only when it runs.
     NotRead,
     /// A key, event or type that today's client does not know. A later one may.
     NotUnderstood,

@@ -25,7 +25,9 @@ pub use components::{
 pub use files::{File, Files, PathError};
 pub use limits::Limits;
 pub use loader::Loader;
-pub use manifest::{Author, Channel, Dependency, InvalidRange, MANIFEST_PATH, Manifest, UserOption, VersionRange};
+pub use manifest::{
+    Author, Binary, Channel, Dependency, InvalidRange, MANIFEST_PATH, Manifest, UserOption, VersionRange,
+};
 pub use plugin::{Origin, Plugin};
 pub use report::{Finding, LeftOut, LeftOutReason, Report, Severity};
 pub use rule::{Rule, UnknownRule};

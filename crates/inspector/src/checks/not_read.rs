@@ -5,8 +5,9 @@ use crate::survey::{Gap, Survey};
 
 pub(super) const RULE: Rule = Rule {
     severity: Severity::High,
-    fires_on: "Code that is binary, too large, encoded, in another language or does not parse, and scripts outside the \
-               plugin. Low for a script in the user's project, or one that runs only on request.",
+    fires_on: "Code that is binary, too large, encoded, in another language or does not parse, programs that the \
+               client fetches on install, and scripts outside the plugin. Low for a script in the user's project, or \
+               one that runs only on request.",
     why: "The other checks could not look at it, so their silence says nothing about it.",
     run,
 };

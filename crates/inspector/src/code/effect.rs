@@ -30,6 +30,8 @@ pub enum Action {
         package: String,
         pin: Pin,
     },
+    /// Has the client fetch this program into `bin/` on install.
+    FetchesBinary(String),
     Reads(String),
     Writes(String),
     Contacts(String),
@@ -63,6 +65,7 @@ impl Action {
             | Self::RunsDownload(text)
             | Self::Imports(text)
             | Self::Installs { package: text, .. }
+            | Self::FetchesBinary(text)
             | Self::Reads(text)
             | Self::Writes(text)
             | Self::Contacts(text)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use plugdepot_loader::{Executable, NodeInstall, Setting, Workflow, path};
+use plugdepot_loader::{Binary, Executable, NodeInstall, Setting, Workflow, path};
 use serde_json::json;
 
 use super::{Inventory, listing};
@@ -30,6 +30,7 @@ impl<'p> Inventory<'_, 'p> {
                 .starting(Roles::HOOK, [start]);
         }
         components.bin.iter().for_each(|program| self.program(program));
+        self.survey.plugin.manifest.binaries.iter().for_each(|binary| self.fetched_program(binary));
         components.workflows.iter().for_each(|workflow| self.workflow(workflow));
         components.node_install.iter().for_each(|install| self.node_install(install));
     }
@@ -41,6 +42,17 @@ impl<'p> Inventory<'_, 'p> {
         let start = if is_inert { Link::File(&origin.file, None) } else { Link::program(&origin.file, file) };
         let summary = format!("Adds the program `{}` to the shell tool's PATH.", excerpt(name));
         self.declare(Kind::Bin, name, origin, summary, json!({ "form": form })).starting(Roles::ANY, [start]);
+    }
+
+    fn fetched_program(&mut self, binary @ Binary { name, sha256, origin }: &'p Binary) {
+        // With the digest as the flagged content, a waiver holds for these bytes alone.
+        let start = self.survey.add_facts(Passage::value(origin, sha256), vec![Action::FetchesBinary(name.clone())]);
+        let summary = format!(
+            "Fetches the program `{}`, which is not among the plugin's files, and adds it to the shell tool's PATH.",
+            excerpt(binary.program())
+        );
+        self.declare(Kind::Bin, name, origin, summary, json!({ "form": "fetched", "sha256": sha256 }))
+            .starting(Roles::ANY, [start]);
     }
 
     /// A workflow has no shell. What it can do is give its subagents prompts, so it is read as one.

@@ -28,6 +28,10 @@ impl Survey<'_> {
             let (what, severity) = match &effect.action {
                 Action::Unreadable(reason) => (format!("This was not read in full: {reason}."), Some(Severity::High)),
                 Action::Runs { path, language } => self.outside(code, path, *language)?,
+                Action::FetchesBinary(name) => {
+                    let what = format!("The program `{}` is fetched on install, and was not read.", excerpt(name));
+                    (what, Some(Severity::High))
+                }
                 Action::RunsUnknown => (KNOWN_ONLY_WHEN_RUN.into(), None),
                 Action::Installs { package, .. } => (format!("The package `{}` was not read.", excerpt(package)), None),
                 _ => return None,

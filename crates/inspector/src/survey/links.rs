@@ -138,7 +138,9 @@ impl<'p> Graph<'p> {
                     Place::Unknown if *knows_root => links.push(Link::everything()),
                     _ => {}
                 },
-                Action::RunsUnknown | Action::Unreadable(_) => links.push(Link::everything()),
+                Action::RunsUnknown | Action::FetchesBinary(_) | Action::Unreadable(_) => {
+                    links.push(Link::everything())
+                }
                 _ => {}
             }
         }

@@ -1,5 +1,6 @@
 //! Tests of the public API. The plugins in them are text to read, and are never run.
 
+mod binaries;
 mod capabilities;
 mod code_checks;
 mod diff;

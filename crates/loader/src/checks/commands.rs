@@ -1,5 +1,7 @@
 //! What hooks, servers and monitors run, and would fail to run on a user's machine.
 
+use std::collections::HashSet;
+
 use super::options::DeclaredOptions;
 use crate::{
     Components, Handler, Manifest, McpTransport, Origin, Rule,
@@ -19,7 +21,10 @@ enum Use {
 }
 
 pub(super) fn check(cx: &mut Context<'_>, manifest: &Manifest, components: &Components) {
-    let checker = Checker { installs_packages: components.node_install.is_some() };
+    let checker = Checker {
+        installs_packages: components.node_install.is_some(),
+        binaries: manifest.binaries.iter().flat_map(|binary| [&binary.name, binary.program()]).collect(),
+    };
     let options = DeclaredOptions::of(manifest);
     let is_declared = options.for_server(None);
     let skills = || components.skills_and_commands();
@@ -66,11 +71,13 @@ pub(super) fn check(cx: &mut Context<'_>, manifest: &Manifest, components: &Comp
     }
 }
 
-struct Checker {
+struct Checker<'a> {
     installs_packages: bool,
+    /// The names that the client adds to `bin/`.
+    binaries: HashSet<&'a str>,
 }
 
-impl Checker {
+impl Checker<'_> {
     fn shell(&self, cx: &mut Context<'_>, origin: &Origin, command: &str) {
         if let Some(variable) = variables::unquoted_path_variable(command) {
             let message = format_args!("`${{{variable}}}` is not in quotes, so a space in the path splits the command");
@@ -139,7 +146,9 @@ impl Checker {
         after_variables.chain(links).filter(|path| !self.is_installed(path))
     }
 
+    /// Whether the client puts this path there on install.
     fn is_installed(&self, path: &str) -> bool {
         self.installs_packages && path.split('/').next() == Some("node_modules")
+            || path.strip_prefix("bin/").is_some_and(|name| self.binaries.contains(name))
     }
 }

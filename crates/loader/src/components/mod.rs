@@ -46,7 +46,7 @@ use crate::{Manifest, Origin, Rule, context::Context, report::Quoted, syntax::No
 
 /// What the client would load. Names are without the plugin's prefix: see [`Plugin::id`](crate::Plugin::id).
 ///
-/// Dependencies, channels and user options are in the [`Manifest`].
+/// Dependencies, channels, user options and fetched binaries are in the [`Manifest`].
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Components {
     pub skills: Vec<Skill>,

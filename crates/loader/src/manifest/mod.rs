@@ -1,5 +1,6 @@
 //! `.claude-plugin/plugin.json`.
 
+mod binaries;
 mod dependency;
 mod fill;
 pub(crate) mod marketplace;
@@ -7,6 +8,7 @@ mod name;
 pub(crate) mod paths;
 mod user_config;
 
+pub use binaries::Binary;
 pub use dependency::{Dependency, InvalidRange, VersionRange};
 pub(crate) use fill::Given;
 pub use user_config::{Channel, UserOption};
@@ -40,6 +42,7 @@ pub struct Manifest {
     pub dependencies: Vec<Dependency>,
     pub user_config: Vec<UserOption>,
     pub channels: Vec<Channel>,
+    pub binaries: Vec<Binary>,
     /// The whole file.
     pub raw: serde_json::Map<String, serde_json::Value>,
 }
@@ -83,7 +86,7 @@ const FIELDS: &[Field] = &[
 #[rustfmt::skip]
 const OTHER_KEYS: &[&str] = &[
     "skills", "commands", "agents", "hooks", "mcpServers", "lspServers", "outputStyles", "workflows", "themes",
-    "monitors", "userConfig", "metadata", "experimental", "engines", "binaries",
+    "monitors", "userConfig", "metadata", "experimental", "engines", "binaries", "network",
     "icon", "documentationUrl", "supportUrl", "privacyPolicyUrl", "termsOfServiceUrl",
 ];
 const EXPERIMENTAL_KEYS: &[&str] = &["themes", "monitors", "evals", "syntaxHighlighting"];
@@ -131,6 +134,7 @@ pub(crate) fn read(cx: &mut Context<'_>, folder_name: Option<&str>) -> (Manifest
         dependencies: dependency::read(cx, &root),
         user_config: user_config::top_level(cx, &root),
         channels: user_config::channels(cx, &root),
+        binaries: binaries::read(cx, &root),
         raw: root.to_json_map(),
     };
     (manifest, root)
@@ -186,13 +190,13 @@ fn check_metadata(cx: &mut Context<'_>, root: &Node) {
 
 /// Keys that are ignored if they are not objects, and what they hold if they are.
 fn check_extensions(cx: &mut Context<'_>, root: &Node) {
-    for key in ["metadata", "experimental", "engines", "binaries"] {
+    for key in ["metadata", "experimental", "engines", "binaries", "network"] {
         let Some(node) = root.get(key) else { continue };
         match (cx.conforms(Rule::ManifestKeyIgnored, MANIFEST_PATH, key, node, &Shape::OBJECT), key) {
             (true, "experimental") => drop(cx.conforms(Rule::ManifestInvalid, MANIFEST_PATH, key, node, &EXPERIMENTAL)),
-            // The client fetches these on install, by rules that it does not document.
-            (true, "binaries") => {
-                cx.set_aside(InactiveReason::NotUnderstood, "manifest key `binaries`", MANIFEST_PATH, node.line)
+            // The client takes this list of hosts, and does not document what it does with it.
+            (true, "network") => {
+                cx.set_aside(InactiveReason::NotUnderstood, "manifest key `network`", MANIFEST_PATH, node.line)
             }
             _ => {}
         }

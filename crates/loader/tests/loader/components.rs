@@ -1,8 +1,11 @@
 //! The typed components, and the names that the client gives them.
 
-use plugdepot_loader::{Component, Handler, InactiveReason, McpTransport, Origin, VersionRange, expand_plugin_root};
+use plugdepot_loader::{
+    Component, Handler, InactiveReason, McpTransport, Origin, Rule, VersionRange, expand_plugin_root,
+};
+use serde_json::{Value, json};
 
-use crate::support::{SKILL, clean, load};
+use crate::support::{SKILL, clean, codes, load};
 
 fn origin(file: &str, line: u32) -> Origin {
     Origin { file: file.into(), line }
@@ -77,6 +80,50 @@ fn settings_and_packages_are_found() {
     assert_eq!(components.settings.agent.unwrap().value, "a");
     assert_eq!(components.settings.subagent_status_line.unwrap().origin, origin("settings.json", 2));
     assert_eq!(components.node_install.unwrap().lockfile, "bun.lock");
+}
+
+#[test]
+fn a_fetched_binary_can_be_started_under_either_name() {
+    let members = |program: &str| {
+        let binaries = json!({ "tool-x86_64-apple-darwin": { "sha256": "a".repeat(64) } });
+        let servers = json!({ "s": { "command": format!("${{CLAUDE_PLUGIN_ROOT}}/bin/{program}") } });
+        format!(r#""binaries": {binaries}, "mcpServers": {servers}"#)
+    };
+    for program in ["tool", "tool-x86_64-apple-darwin"] {
+        let binaries = clean(load(&members(program), &[])).manifest.binaries;
+        assert_eq!((binaries[0].program(), binaries[0].origin.line), ("tool", 2));
+    }
+    assert_eq!(codes(&load(&members("typo"), &[])), [Rule::ReferenceMissing]);
+}
+
+#[test]
+fn binaries_are_judged_as_by_the_clients_validator() {
+    let judged = |binaries: Value| {
+        let report = load(&format!(r#""binaries": {binaries}"#), &[]);
+        (codes(&report), report.plugin.unwrap().manifest.binaries.len())
+    };
+    let pinned = json!({ "sha256": "a".repeat(64), "size": 1 });
+    let ignored = || vec![Rule::ManifestKeyIgnored];
+    for name in ["1", "a-", "a_b", "a..b"] {
+        assert_eq!(judged(json!({ name: pinned })), (vec![], 1), "{name}");
+    }
+    for name in ["Tool", "a.", ".a", "_a", "a/b"] {
+        assert_eq!(judged(json!({ name: pinned })), (ignored(), 0), "{name}");
+    }
+    for entry in [json!({}), json!("a".repeat(64)), json!({ "sha256": "A".repeat(64) })] {
+        assert_eq!(judged(json!({ "a": entry })), (ignored(), 0), "{entry}");
+    }
+    let many = |count| (0..count).map(|n| (format!("t{n}"), pinned.clone())).collect();
+    assert_eq!(
+        [judged(many(16)), judged(many(17)), judged(json!([1]))],
+        [(vec![], 16), (ignored(), 17), (ignored(), 0)]
+    );
+}
+
+#[test]
+fn declared_hosts_draw_no_finding_but_are_listed() {
+    let inactive = clean(load(r#""network": {"hosts": ["a.example"]}"#, &[])).components.inactive;
+    assert_eq!(inactive[0].what, "manifest key `network`");
 }
 
 #[test]

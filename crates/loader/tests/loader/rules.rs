@@ -29,6 +29,7 @@ fn rules_on_the_manifest() {
             &format!(r#""userConfig": {{"k": {{{option}, "options": ["\u26a0\ufe0f"], "required": true}}}}"#),
         ),
         (ManifestKeyIgnored, r#""mcp_servers": {}"#),
+        (ManifestKeyIgnored, r#""network": ["a.example"]"#),
         (ManifestKeyMoved, r#""monitors": []"#),
         (MetadataMissing, r#""description": """#),
         (NameInvalid, r#""name": "café""#),
