@@ -1,10 +1,8 @@
 -- Counters that a change raises and that replicas poll, to know when their caches are stale.
 CREATE TABLE generations (
     -- 0 is accounts and grants, a marketplace's id is that marketplace, and its negative is the revocations in it.
-    scope bigint NOT NULL,
-    lane smallint NOT NULL,
-    value bigint NOT NULL,
-    PRIMARY KEY (scope, lane)
+    scope bigint PRIMARY KEY,
+    value bigint NOT NULL
 );
 
 CREATE TYPE user_kind AS ENUM ('person', 'service');

@@ -13,11 +13,15 @@ use crate::{installed, new_server};
 
 type Upload<'a> = Box<dyn Fn(&str, &str, &[u8]) -> reqwest::Request + 'a>;
 
-/// Every upload is checked and inspected in full, and is listed when it is acknowledged.
+/// Every upload is checked and inspected in full, and is listed when it is acknowledged. Seven accounts take turns.
 fn to_plugdepot(server: &Server) -> Upload<'_> {
     server.admin().configure(json!({ "review": "never" }));
-    let (client, url) = (http(), format!("{}/api/v1/marketplaces/team/releases", server.origin));
-    Box::new(move |_, _, zip| client.post(&url).bearer_auth(server.admin().token()).body(zip.to_vec()).build().unwrap())
+    let senders: Vec<_> = (0..7).map(|n| server.service(&format!("sender-{n}"), "admin")).collect();
+    let (client, url, sent) = (http(), format!("{}/api/v1/marketplaces/team/releases", server.origin), Cell::new(0));
+    Box::new(move |_, _, zip| {
+        let sender = &senders[sent.replace(sent.get() + 1) % senders.len()];
+        client.post(&url).bearer_auth(sender.token()).body(zip.to_vec()).build().unwrap()
+    })
 }
 
 /// Spread over 100 plugins, each upload with bytes of its own.

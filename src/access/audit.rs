@@ -7,6 +7,7 @@ use chrono::{DateTime, Utc};
 use futures_util::{Stream, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool, query, query_as};
 use utoipa::{IntoParams, ToSchema};
 
@@ -15,27 +16,35 @@ use crate::model::{Marketplace, MarketplaceName, Page, Paging, UserName};
 use crate::{Error, Result};
 
 /// Who made a change. An anonymous caller stands for the server itself, or for an operator with database access.
+#[derive(Default, Serialize)]
 pub struct Actor<'a> {
-    name: Option<&'a UserName>,
-    token: Option<(i64, &'a str)>,
+    actor: Option<&'a UserName>,
+    token_id: Option<i64>,
+    token_name: Option<&'a str>,
 }
 
 impl<'a> From<&'a Caller> for Actor<'a> {
     fn from(caller: &'a Caller) -> Self {
-        let principal = caller.principal();
-        Self { name: principal.map(|it| &it.name), token: principal.map(|it| (it.token_id, it.token_name.as_str())) }
+        caller.principal().map_or_else(Self::default, |principal| Self {
+            actor: Some(&principal.name),
+            token_id: Some(principal.token_id),
+            token_name: Some(&principal.token_name),
+        })
     }
 }
 
 /// Someone who is signing in, and has no token yet.
 impl<'a> From<&'a UserName> for Actor<'a> {
     fn from(name: &'a UserName) -> Self {
-        Self { name: Some(name), token: None }
+        Self { actor: Some(name), ..Self::default() }
     }
 }
 
 #[must_use]
+#[derive(Serialize)]
 pub struct Event<'a> {
+    #[serde(flatten)]
+    actor: Actor<'a>,
     action: &'a str,
     subject: String,
     marketplace: Option<&'a str>,
@@ -46,7 +55,14 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     /// `action` is `noun.verb`, in the past tense.
     pub fn new(action: &'a str, subject: impl Display) -> Self {
-        Self { action, subject: subject.to_string(), marketplace: None, release_id: None, details: json!({}) }
+        Self {
+            actor: Actor::default(),
+            action,
+            subject: subject.to_string(),
+            marketplace: None,
+            release_id: None,
+            details: json!({}),
+        }
     }
 
     /// Shows the event to this marketplace's admins.
@@ -68,20 +84,21 @@ impl<'a> Event<'a> {
         Self { details, ..self }
     }
 
+    pub fn by(self, actor: impl Into<Actor<'a>>) -> Self {
+        Self { actor: actor.into(), ..self }
+    }
+
     pub async fn record(self, db: &mut PgConnection, actor: impl Into<Actor<'a>>) -> Result<()> {
-        let actor = actor.into();
-        let (token_id, token_name) = actor.token.unzip();
+        Self::record_all(db, &[self.by(actor)]).await
+    }
+
+    /// In the order given.
+    pub async fn record_all(db: &mut PgConnection, events: &[Self]) -> Result<()> {
         query!(
             "INSERT INTO audit_log (actor, token_id, token_name, action, marketplace, subject, release_id, details)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-            actor.name.map(UserName::as_str),
-            token_id,
-            token_name,
-            self.action,
-            self.marketplace,
-            self.subject,
-            self.release_id,
-            self.details
+             SELECT actor, token_id, token_name, action, marketplace, subject, release_id, details
+             FROM jsonb_populate_recordset(NULL::audit_log, $1)",
+            Json(events) as _
         )
         .execute(db)
         .await?;

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::edit::{Edit, prose};
 use super::lookup::FoundRelease;
 use super::{Effect, Registry};
-use crate::access::{Action, Caller};
+use crate::access::{Action, Caller, Principal};
 use crate::model::{
     Approval, MarketplaceName, PluginName, PluginPath, ReleasePath, ReleaseState, ReviewPolicy, UserKind, Version,
 };
@@ -59,7 +59,7 @@ impl Registry {
         let mut edit = self.edit(caller, &releases[0].plugin.marketplace).await?;
         for release in &releases {
             if edit.endorse(release).await? {
-                edit.mark_approved(release, Approval::Decision).await?;
+                edit.mark_approved(release).await?;
                 edit.announce("approved", release, json!({ "reason": reason, "forced": batch.force.then_some(true) }))
                     .await?;
             } else {
@@ -106,25 +106,40 @@ impl Edit<'_> {
     }
 
     /// The caller has seen, under the lock, that the release is pending.
-    pub async fn mark_approved(&mut self, release: &FoundRelease, approval: Approval) -> Result<()> {
-        let by_person = approval != Approval::Automatic && self.caller.signed_in()?.kind == UserKind::Person;
-        // A new release ends a delisting on the channels that it reaches.
+    async fn mark_approved(&mut self, release: &FoundRelease) -> Result<()> {
         query!(
-            "WITH approved AS (
-                 UPDATE releases SET state = 'approved', reason = NULL, approval = $3, person_approved = $4
-                 WHERE id = $1 RETURNING channels
-             ), reviewed AS (
-                 UPDATE plugins SET needs_review = false WHERE id = $2 AND needs_review AND $4
+            "UPDATE releases SET state = 'approved', reason = NULL, approval = $2, person_approved = $3 WHERE id = $1",
+            release.id,
+            Approval::Decision as _,
+            is_a_persons(Approval::Decision, self.caller.signed_in()?)
+        )
+        .execute(&mut *self.db)
+        .await?;
+        self.clear_the_way(&[release.id]).await
+    }
+
+    /// A newly approved release ends a delisting on the channels that it reaches and, if a person approved it, the
+    /// distrust of its plugin.
+    pub async fn clear_the_way(&mut self, release_ids: &[i64]) -> Result<()> {
+        query!(
+            "WITH approved AS MATERIALIZED (
+                 SELECT plugin_id, channels, person_approved FROM releases WHERE id = ANY($1)
+             ), trusted AS (
+                 UPDATE plugins SET needs_review = false
+                 WHERE id = ANY(ARRAY(SELECT plugin_id FROM approved WHERE person_approved)) AND needs_review
              )
              DELETE FROM pins USING approved
-             WHERE plugin_id = $2 AND release_id IS NULL AND approved.channels && ARRAY[channel, 'stable']",
-            release.id,
-            release.plugin.id,
-            approval as _,
-            by_person
+             WHERE pins.plugin_id = ANY(ARRAY(SELECT plugin_id FROM approved)) AND pins.plugin_id = approved.plugin_id
+               AND release_id IS NULL AND approved.channels && ARRAY[channel, 'stable']",
+            release_ids
         )
         .execute(&mut *self.db)
         .await?;
         Ok(())
     }
+}
+
+/// Only a person's approval makes a release what later ones are compared with.
+pub(super) fn is_a_persons(approval: Approval, approver: &Principal) -> bool {
+    approval != Approval::Automatic && approver.kind == UserKind::Person
 }

@@ -14,6 +14,7 @@ use super::Registry;
 use crate::Result;
 use crate::access::{Action, Caller};
 use crate::model::{Page, Paging, PluginPath, UserName, Version};
+use crate::store::column;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
@@ -78,8 +79,6 @@ impl Registry {
         if batch.is_empty() {
             return Ok(());
         }
-        let column = |pick: fn(&Key) -> i64| batch.iter().map(|(key, _)| pick(key)).collect::<Vec<_>>();
-        let (counts, times): (Vec<_>, Vec<_>) = batch.iter().map(|(_, value)| *value).unzip();
         // The order keeps two replicas from locking the same rows in turn.
         let saved = query!(
             "INSERT INTO downloads AS d (plugin_id, day, release_id, user_id, count, last_at)
@@ -89,11 +88,11 @@ impl Registry {
              ORDER BY 1, 2, 3, 4
              ON CONFLICT (plugin_id, day, release_id, user_id)
              DO UPDATE SET count = d.count + excluded.count, last_at = greatest(d.last_at, excluded.last_at)",
-            &column(|key| key.plugin_id),
-            &column(|key| key.release_id),
-            &column(|key| key.user_id),
-            &counts,
-            &times
+            &column(&batch, |(key, _)| key.plugin_id),
+            &column(&batch, |(key, _)| key.release_id),
+            &column(&batch, |(key, _)| key.user_id),
+            &column(&batch, |(_, (count, _))| *count),
+            &column(&batch, |(_, (_, at))| *at)
         );
         let saved = saved.execute(&self.store.pool).await;
         if saved.is_err() {

@@ -5,18 +5,17 @@ use std::sync::Arc;
 
 use plugdepot_inspector::redact;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use sqlx::{query, query_scalar};
 use utoipa::ToSchema;
 
 use super::lookup::FoundRelease;
 use super::releases::releases_by_id;
-use super::webhooks::WebhookEvent;
 use super::{Downloader, Listing, Registry, Release, Unmet};
 use crate::access::audit::Event;
 use crate::access::{Action, Caller};
 use crate::model::{Marketplace, ReleaseState, text};
-use crate::store::{Change, Topic};
+use crate::store::{Change, Topic, column};
 use crate::{Code, Error, Result};
 
 /// What a change did or, in a dry run, would do.
@@ -32,6 +31,15 @@ pub struct Effect {
     pub downloaded_by: Vec<Downloader>,
 }
 
+/// What someone did to a release.
+pub(super) struct News<'a> {
+    pub by: &'a Caller,
+    /// In the past tense, such as `approved`.
+    pub verb: &'a str,
+    pub release: &'a FoundRelease,
+    pub details: Value,
+}
+
 pub(super) struct Edit<'a> {
     pub registry: &'a Registry,
     pub caller: &'a Caller,
@@ -43,36 +51,46 @@ pub(super) struct Edit<'a> {
 
 impl Registry {
     pub(super) async fn edit<'a>(&'a self, caller: &'a Caller, marketplace: &Arc<Marketplace>) -> Result<Edit<'a>> {
-        let mut edit = self.unlocked_edit(caller, marketplace).await?;
-        edit.db.lock(Topic::Marketplace(marketplace.id)).await?;
+        let mut edit =
+            self.unlocked_edit(caller, marketplace, self.access.readable_marketplaces(caller).await?).await?;
+        edit.lock().await?;
         Ok(edit)
     }
 
-    /// For a change that has slow work to do before it takes the lock.
+    /// For a change that has slow work to do before it takes the lock. It is given `readable`, because a transaction
+    /// that waited for a second connection could starve the pool.
     pub(super) async fn unlocked_edit<'a>(
         &'a self,
         caller: &'a Caller,
         marketplace: &Arc<Marketplace>,
+        readable: Vec<Arc<Marketplace>>,
     ) -> Result<Edit<'a>> {
-        // Read first: a transaction that waited for a second connection could starve the pool.
-        let readable = self.access.readable_marketplaces(caller).await?;
         Ok(Edit { registry: self, caller, marketplace: marketplace.clone(), readable, db: self.store.begin().await? })
     }
 }
 
 impl Edit<'_> {
+    pub async fn lock(&mut self) -> Result<()> {
+        self.db.lock(Topic::Marketplace(self.marketplace.id)).await
+    }
+
     pub async fn record(&mut self, action: &str, subject: impl Display, details: impl Serialize) -> Result<()> {
         Event::new(action, subject).details(details).within(&self.marketplace).record(&mut self.db, self.caller).await
     }
 
-    /// Records `release.VERB` in the release's history, and tells the webhooks that listen for it.
     pub async fn announce(&mut self, verb: &str, release: &FoundRelease, details: impl Serialize) -> Result<()> {
-        let (action, details) = (format!("release.{verb}"), json!(details));
-        if let Some(event) = WebhookEvent::named(verb) {
-            self.enqueue_webhooks(event, release, details["reason"].as_str()).await?;
-        }
-        let event = Event::new(&action, release.path()).details(details).about_release(release.id);
-        event.within(&self.marketplace).record(&mut self.db, self.caller).await
+        self.announce_all(&[News { by: self.caller, verb, release, details: json!(details) }]).await
+    }
+
+    /// Records each in its release's history, and tells the webhooks that listen for it.
+    pub async fn announce_all(&mut self, news: &[News<'_>]) -> Result<()> {
+        self.enqueue_webhooks(news).await?;
+        let actions = column(news, |news| format!("release.{}", news.verb));
+        let events = news.iter().zip(&actions).map(|(News { by, release, details, .. }, action)| {
+            let event = Event::new(action, release.path()).details(details).about_release(release.id);
+            event.within(&self.marketplace).by(*by)
+        });
+        Event::record_all(&mut self.db, &events.collect::<Vec<_>>()).await
     }
 
     /// Moves a release from one of the states in `from`. Of two racing decisions, the second finds it gone.
@@ -126,8 +144,7 @@ impl Edit<'_> {
 
     /// Commits, or rolls back a dry run.
     pub async fn finish(mut self, effect: Effect, changed: &[FoundRelease], dry_run: bool) -> Result<Effect> {
-        let ids: Vec<_> = changed.iter().map(|release| release.id).collect();
-        let releases = releases_by_id(&mut self.db, &ids).await?;
+        let releases = releases_by_id(&mut self.db, &column(changed, |release| release.id)).await?;
         if !dry_run {
             self.db.commit().await?;
         }

@@ -44,8 +44,12 @@ impl Edit<'_> {
             Listing,
             r#"WITH own AS MATERIALIZED (
                    SELECT p.id AS plugin_id, p.marketplace_id, p.name, c.name AS channel, held.decides,
-                          CASE WHEN held.decides THEN pinned.id ELSE (
+                          CASE WHEN held.decides THEN pinned.id WHEN c.name = 'stable' THEN (
                               SELECT id FROM releases WHERE plugin_id = p.id AND state = 'approved' AND c.name = ANY(channels)
+                              ORDER BY version_order DESC LIMIT 1
+                          ) ELSE (
+                              SELECT id FROM releases WHERE plugin_id = p.id AND state = 'approved' AND c.name = ANY(channels)
+                                 AND channels <> '{stable}' -- Has an index, so that an unused channel costs no scan.
                               ORDER BY version_order DESC LIMIT 1
                           ) END AS release_id
                    FROM plugins p

@@ -95,6 +95,7 @@ pub struct Registry {
     uploads: Semaphore,
     /// Uploads leave half the connections to reads, and do not crowd them out of a Postgres on the same cores.
     writers: Semaphore,
+    queues: publish::Queues,
     shelves: Cache<downloads::ShelfKey, Arc<Shelf>>,
     versions: Cache<(downloads::ShelfKey, String), Arc<Downloadable>>,
     download_counts: download_counts::Unsaved,
@@ -113,6 +114,7 @@ impl Registry {
             cores: Arc::new(Semaphore::new(cores)),
             uploads: Semaphore::new(MAX_UPLOADS),
             writers: Semaphore::new((connections / 2).min(2 * cores)),
+            queues: Default::default(),
             shelves: Cache::new(8 << 20),
             versions: Cache::new(8 << 20),
             download_counts: Default::default(),

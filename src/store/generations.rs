@@ -35,13 +35,6 @@ impl Topic {
     }
 }
 
-/// A topic has several counters, so that changes to its parts need not wait for each other's commits.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Counter {
-    pub scope: i64,
-    pub lane: i16,
-}
-
 /// A local count of one topic's changes. Data that was loaded at one count is stale at any later one.
 #[derive(Clone, Copy)]
 pub struct Epoch<'a>(&'a AtomicU64);
@@ -61,7 +54,8 @@ pub struct Generations {
     /// The poll has a connection of its own, so that busy requests cannot delay it.
     connection: tokio::sync::Mutex<Option<PgConnection>>,
     options: Arc<PgConnectOptions>,
-    known: Mutex<HashMap<Counter, i64>>,
+    /// The value of each scope's counter.
+    known: Mutex<HashMap<i64, i64>>,
     /// Readers take no lock. Topics that share a stripe only cost each other a reload.
     epochs: [AtomicU64; STRIPES],
     started: Instant,
@@ -104,23 +98,23 @@ impl Generations {
                 Some(connection) => connection,
                 None => PgConnection::connect_with(&self.options).await?,
             };
-            let counters = query!("SELECT scope, lane, value FROM generations").fetch_all(&mut connection).await?;
+            let counters = query!("SELECT scope, value FROM generations").fetch_all(&mut connection).await?;
             *kept = Some(connection);
             Ok::<_, sqlx::Error>(counters)
         };
         let counters = tokio::time::timeout(Self::POLL_TIMEOUT, ask).await;
         for row in counters.map_err(|_| Code::Unavailable.because("the database does not answer"))?? {
-            self.observe(Counter { scope: row.scope, lane: row.lane }, row.value);
+            self.observe(row.scope, row.value);
         }
         self.last_heard_ms.store(asked.as_millis() as u64, Ordering::Release);
         Ok(())
     }
 
     /// Any difference counts, not only a rise, because a restore or a failover can turn a counter back.
-    pub(super) fn observe(&self, counter: Counter, value: i64) {
+    pub(super) fn observe(&self, scope: i64, value: i64) {
         let mut known = self.known.lock().expect("no panic under this lock");
-        if known.insert(counter, value) != Some(value) {
-            self.stripe(counter.scope).fetch_add(1, Ordering::AcqRel);
+        if known.insert(scope, value) != Some(value) {
+            self.stripe(scope).fetch_add(1, Ordering::AcqRel);
         }
     }
 

@@ -77,3 +77,8 @@ impl Store {
 pub fn json_text(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("stored values have string keys")
 }
+
+/// One field of each row, for a statement that takes many rows as arrays.
+pub fn column<'a, R, T>(rows: &'a [R], field: impl FnMut(&'a R) -> T) -> Vec<T> {
+    rows.iter().map(field).collect()
+}

@@ -15,7 +15,7 @@ FROM copies c, generate_series(1, :releases) minor;
 
 INSERT INTO plugins (id, marketplace_id, name, entry_bytes) SELECT c.id, marketplace_id, c.name, entry_bytes FROM copies c, original;
 INSERT INTO plugin_names (marketplace_id, key, name, plugin_id) SELECT marketplace_id, c.name, c.name, c.id FROM copies c, original;
-INSERT INTO archives (id, sha256, size, chunk_hashes) SELECT archive_id, sha256(archive_id::text::bytea), 0, '{}' FROM versions;
+INSERT INTO archives (id, sha256, size, chunk_hashes) SELECT archive_id, sha256(archive_id::text::bytea), 0, '' FROM versions;
 
 INSERT INTO reports (archive_id, contents, findings, inspection, rules_version, search_words)
 SELECT v.archive_id, contents, findings, inspection, rules_version, search_words

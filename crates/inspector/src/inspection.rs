@@ -20,14 +20,8 @@ pub struct Inspection {
     pub concerns: Vec<Concern>,
     /// What the lists above do not cover.
     pub unread: Vec<Unread>,
-    pub hosts: Vec<Host>,
-}
-
-impl Inspection {
     /// The hosts, other than this machine, that servers, hooks and all else that starts by itself contact.
-    pub fn hosts(&self) -> &[Host] {
-        &self.hosts
-    }
+    pub hosts: Vec<Host>,
 }
 
 /// A part of the plugin that was not examined, or that has no effect today.

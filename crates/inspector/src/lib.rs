@@ -17,7 +17,7 @@ mod text_only;
 
 pub use capability::{Capability, CapabilityKind, EVERY_FILE};
 pub use checks::{Check, UnknownCheck};
-pub use claims::Claims;
+pub use claims::claims;
 pub use concern::{Concern, Severity};
 pub use diff::{
     CapabilityChange, CapabilityDiff, ConcernDiff, Diff, DiffLine, FileDiff, FileState, FileStatus, Hunk, LineKind,

@@ -4,7 +4,7 @@ use std::panic::resume_unwind;
 use std::thread;
 
 use bytes::Bytes;
-use plugdepot_inspector::{Claims, Inspection, inspect};
+use plugdepot_inspector::{Inspection, claims, inspect};
 use plugdepot_loader::{LeftOut, Loader, MANIFEST_PATH, Plugin};
 
 use super::changelog;
@@ -73,7 +73,7 @@ impl Candidate {
             git_commit,
             author: manifest.author.as_ref().map(|author| display_text(&author.name, 100)),
             dependencies: manifest.dependencies.iter().map(Dependency::from).collect(),
-            claims: Claims::of(&plugin).iter().map(|claim| text::one_line(claim, 200)).collect(),
+            claims: claims(&plugin).iter().map(|claim| text::one_line(claim, 200)).collect(),
             changelog: changelog::notes(&plugin.files, &version),
             contents_json: json_text(&contents),
             search_words: document_words(description.as_deref(), &contents),

@@ -24,13 +24,20 @@ pub(super) struct Gate<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Passage {
+pub(super) enum Passage<'a> {
     Live(Approval),
-    Waits(&'static str),
+    Waits(&'a str),
 }
 
-impl Passage {
-    pub fn reason(self) -> Option<&'static str> {
+impl<'a> Passage<'a> {
+    pub fn approval(self) -> Option<Approval> {
+        match self {
+            Self::Live(approval) => Some(approval),
+            Self::Waits(_) => None,
+        }
+    }
+
+    pub fn reason(self) -> Option<&'a str> {
         match self {
             Self::Live(_) => None,
             Self::Waits(reason) => Some(reason),
@@ -39,7 +46,7 @@ impl Passage {
 }
 
 impl Gate<'_> {
-    pub fn decide(&self) -> Passage {
+    pub fn decide(&self) -> Passage<'static> {
         use Passage::{Live, Waits};
         use ReviewPolicy::{Always, Capabilities, Never, Publishers};
         match self.policy {

@@ -1,169 +1,136 @@
-//! The rows of a new release.
+//! The rows of new releases.
 
 use plugdepot_inspector::RULES_VERSION;
+use serde::Serialize;
 use sqlx::types::Json;
 use sqlx::{PgConnection, query, query_scalar};
 
-use super::Submission;
+use super::Upload;
 use super::candidate::Candidate;
-use crate::access::Action;
-use crate::model::{ReleaseState, text};
-use crate::registry::catalog::room_for_release;
-use crate::registry::edit::Edit;
+use super::gate::Passage;
+use crate::Result;
+use crate::access::Principal;
+use crate::model::{Approval, ChannelName, Provenance, ReleaseState, Upstream, Version, text};
+use crate::registry::approve::is_a_persons;
 use crate::registry::lookup::{FoundPlugin, FoundRelease};
-use crate::store::{ArchiveRef, Topic, json_text};
-use crate::{Code, Result};
+use crate::store::{ArchiveRef, column, json_text};
 
-/// The caller's right to an upload's name and version.
-pub(super) struct Claim {
-    pub plugin: FoundPlugin,
-    pub is_new: bool,
-    pub needs_review: bool,
-    /// The pending or approved release that has this version and this content already.
-    pub same_release: Option<i64>,
-    /// How many more bytes of the catalog the plugin must hold.
-    pub room: i64,
-}
-
-pub(super) async fn report(db: &mut PgConnection, archive: ArchiveRef, candidate: &Candidate) -> Result<()> {
+pub(super) async fn reports(db: &mut PgConnection, archives: &[ArchiveRef], candidates: &[&Candidate]) -> Result<()> {
     query!(
         "INSERT INTO reports (archive_id, contents, findings, inspection, rules_version, search_words)
-         VALUES ($1, $2::text::json, $3::text::json, $4::text::json, $5, array_to_tsvector($6))",
-        archive.id,
-        candidate.contents_json,
-        json_text(&candidate.findings),
-        json_text(&candidate.inspection),
+         SELECT unnest($1::bigint[]), unnest($2::text[])::json, unnest($3::text[])::json, unnest($4::text[])::json, $5,
+                array_to_tsvector(string_to_array(unnest($6::text[]), ' '))",
+        &column(archives, |archive| archive.id),
+        &column(candidates, |candidate| &candidate.contents_json) as _,
+        &column(candidates, |candidate| json_text(&candidate.findings)),
+        &column(candidates, |candidate| json_text(&candidate.inspection)),
         RULES_VERSION as i32,
-        &candidate.search_words
+        &column(candidates, |candidate| candidate.search_words.join(" "))
     )
     .execute(db)
     .await?;
     Ok(())
 }
 
-impl Edit<'_> {
-    /// Takes the lock, and creates the plugin if its name is free.
-    pub(super) async fn claim(&mut self, candidate: &Candidate) -> Result<Claim> {
-        let Candidate { name, version, .. } = candidate;
-        let marketplace = self.marketplace.clone();
-        // Only a new dependency ties two plugins together, so other uploads run side by side.
-        match (Topic::Marketplace(marketplace.id), candidate.dependencies.is_empty()) {
-            (topic, true) => self.db.lock_part(topic, &name.key()).await?,
-            (topic, false) => self.db.lock(topic).await?,
-        }
-        let room = room_for_release(&self.registry.access.url, &marketplace.name, name, version);
-        let existing = query!(
-            r#"SELECT p.id, p.name, p.removed, p.needs_review, p.entry_bytes, p.rename_bytes,
-                      EXISTS (SELECT FROM owners WHERE plugin_id = p.id AND grantee = ANY($3)) AS "owned!",
-                      EXISTS (SELECT FROM releases WHERE plugin_id = p.id AND version_key = $4) AS "version_used!"
-               FROM plugin_names n JOIN plugins p ON p.id = n.plugin_id WHERE n.marketplace_id = $1 AND n.key = $2"#,
-            marketplace.id,
-            name.key(),
-            self.caller.grantees(),
-            version.key()
-        );
-        let Some(row) = existing.fetch_optional(&mut *self.db).await? else {
-            let plugin =
-                FoundPlugin { marketplace, id: self.insert_plugin(candidate).await?, name: name.clone(), owned: true };
-            return Ok(Claim { plugin, is_new: true, needs_review: false, same_release: None, room });
-        };
+/// A row of `releases`, by the names of its columns.
+#[derive(Serialize)]
+pub(super) struct NewRelease<'a> {
+    #[serde(skip)]
+    plugin: FoundPlugin,
+    #[serde(skip)]
+    archive: ArchiveRef,
+    marketplace_id: i64,
+    plugin_id: i64,
+    version: &'a Version,
+    version_key: String,
+    version_order: String,
+    archive_id: i64,
+    sha256: String,
+    size: u64,
+    content_digest: String,
+    git_commit: &'a str,
+    description: Option<&'a str>,
+    author: Option<&'a str>,
+    /// JSON in a string, because it may hold `\u0000`.
+    dependencies: String,
+    depends_on: Vec<String>,
+    claims: &'a [String],
+    component_kinds: &'a [String],
+    submitted_by: i64,
+    accountable: i64,
+    notes: Option<&'a str>,
+    provenance: Option<&'a Provenance>,
+    upstream: Option<&'a Upstream>,
+    state: ReleaseState,
+    reason: Option<&'a str>,
+    approval: Option<Approval>,
+    person_approved: bool,
+    channels: [&'a ChannelName; 1],
+}
 
-        let plugin = FoundPlugin { marketplace, id: row.id, name: row.name, owned: row.owned };
-        self.caller.require(Action::Update, plugin.target())?;
-        if plugin.name != *name {
-            let advice = "put that name in the manifest";
-            return Err(Code::NameTaken.because(format!("{name} stands for the plugin {} here; {advice}", plugin.name)));
-        }
-        if row.removed {
-            return Err(Code::WrongState.because(format!("{name} was removed; an admin can restore it")));
-        }
-        let same_release = if row.version_used { Some(self.same_release(plugin.id, candidate).await?) } else { None };
-        let room = room - (row.entry_bytes - row.rename_bytes);
-        Ok(Claim { plugin, is_new: false, needs_review: row.needs_review, same_release, room })
-    }
-
-    async fn insert_plugin(&mut self, candidate: &Candidate) -> Result<i64> {
-        let id = query_scalar!(
-            "WITH plugin AS (
-                 INSERT INTO plugins (marketplace_id, name) VALUES ($1, $2) RETURNING id
-             ), named AS (
-                 INSERT INTO plugin_names (marketplace_id, key, name, plugin_id) SELECT $1, $3, $2, id FROM plugin
-             )
-             INSERT INTO owners (plugin_id, grantee) SELECT id, $4 FROM plugin RETURNING plugin_id",
-            self.marketplace.id,
-            candidate.name.as_str(),
-            candidate.name.key(),
-            self.caller.signed_in()?.name.as_str()
-        );
-        Ok(id.fetch_one(&mut *self.db).await?)
-    }
-
-    /// One version has one content, for ever.
-    async fn same_release(&mut self, plugin_id: i64, candidate: &Candidate) -> Result<i64> {
-        let used = query!(
-            "SELECT id, version, state, reason, content_digest FROM releases WHERE plugin_id = $1 AND version_key = $2",
-            plugin_id,
-            candidate.version.key()
-        );
-        let used = used.fetch_one(&mut *self.db).await?;
-        let same = used.content_digest == candidate.content_digest;
-        if same && matches!(used.state, ReleaseState::Pending | ReleaseState::Approved) {
-            return Ok(used.id);
-        }
-        let content = if same { "" } else { " with other content" };
-        let reason =
-            used.reason.as_ref().map(|reason| format!(" ({})", text::one_line(reason, 500))).unwrap_or_default();
-        let (name, version, state) = (&candidate.name, &used.version, used.state);
-        let detail =
-            format!("{name}@{version} exists{content} and is {state}{reason}. A version is never reused: raise it");
-        Err(Code::VersionTaken.because(detail).with_state(state, used.reason))
-    }
-
-    pub(super) async fn insert_release(
-        &mut self,
+impl<'a> NewRelease<'a> {
+    pub fn new(
         plugin: FoundPlugin,
         archive: ArchiveRef,
-        candidate: &Candidate,
-        submission: &Submission,
-        reason: Option<&str>,
-    ) -> Result<FoundRelease> {
-        let submitter = self.caller.signed_in()?;
-        let version = &candidate.version;
-        let id = query_scalar!(
-            "INSERT INTO releases (
-                 marketplace_id, plugin_id, version, version_key, version_order,
-                 archive_id, sha256, size, content_digest, git_commit,
-                 description, author, dependencies, depends_on, claims, component_kinds,
-                 submitted_by, accountable, notes, provenance, upstream, state, reason, channels
-             ) VALUES (
-                 $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13::text::json, $14, $15, $16,
-                 $17, $18, $19, $20, $21, 'pending', $22, ARRAY[$23]
-             ) RETURNING id",
-            self.marketplace.id,
-            plugin.id,
-            version.as_str(),
-            version.key(),
-            version.sort_key(),
-            archive.id,
-            archive.sha256.as_bytes(),
-            archive.size as i64,
-            candidate.content_digest.as_bytes(),
-            candidate.git_commit,
-            candidate.description,
-            candidate.author,
-            json_text(&candidate.dependencies),
-            &candidate.dependencies.iter().map(|needed| text::one_line(&needed.name, 200)).collect::<Vec<_>>(),
-            &candidate.claims,
-            &candidate.component_kinds,
-            submitter.user_id,
-            submitter.token_maker,
-            submission.notes,
-            submitter.provenance.as_ref().map(Json) as _,
-            submission.upstream.as_ref().map(Json) as _,
-            reason,
-            submission.channel.as_str()
-        );
-        let id = id.fetch_one(&mut *self.db).await?;
-        Ok(FoundRelease { plugin, id, version: version.clone(), state: ReleaseState::Pending, archive })
+        upload: &'a Upload,
+        sender: &'a Principal,
+        passage: Passage<'a>,
+    ) -> Self {
+        let (candidate, approval) = (&upload.candidate, passage.approval());
+        let bytea = |bytes: &[u8]| format!("\\x{}", hex::encode(bytes));
+        Self {
+            marketplace_id: plugin.marketplace.id,
+            plugin_id: plugin.id,
+            version: &candidate.version,
+            version_key: candidate.version.key(),
+            version_order: bytea(&candidate.version.sort_key()),
+            archive_id: archive.id,
+            sha256: bytea(archive.sha256.as_bytes()),
+            size: archive.size,
+            content_digest: bytea(candidate.content_digest.as_bytes()),
+            git_commit: &candidate.git_commit,
+            description: candidate.description.as_deref(),
+            author: candidate.author.as_deref(),
+            dependencies: json_text(&candidate.dependencies),
+            depends_on: column(&candidate.dependencies, |needed| text::one_line(&needed.name, 200)),
+            claims: &candidate.claims,
+            component_kinds: &candidate.component_kinds,
+            submitted_by: sender.user_id,
+            accountable: sender.token_maker,
+            notes: upload.notes.as_deref(),
+            provenance: sender.provenance.as_ref(),
+            upstream: upload.upstream.as_ref(),
+            state: if approval.is_some() { ReleaseState::Approved } else { ReleaseState::Pending },
+            reason: passage.reason(),
+            approval,
+            person_approved: approval.is_some_and(|approval| is_a_persons(approval, sender)),
+            channels: [&upload.channel],
+            plugin,
+            archive,
+        }
     }
+}
+
+/// `rows` are in the order of their archives, and are returned so.
+pub(super) async fn releases(db: &mut PgConnection, rows: Vec<NewRelease<'_>>) -> Result<Vec<FoundRelease>> {
+    let ids = query_scalar!(
+        "WITH inserted AS (
+             INSERT INTO releases (
+                 marketplace_id, plugin_id, version, version_key, version_order, archive_id, sha256, size, content_digest,
+                 git_commit, description, author, dependencies, depends_on, claims, component_kinds, submitted_by,
+                 accountable, notes, provenance, upstream, state, reason, approval, person_approved, channels
+             ) SELECT
+                 marketplace_id, plugin_id, version, version_key, version_order, archive_id, sha256, size, content_digest,
+                 git_commit, description, author, (dependencies #>> '{}')::json, depends_on, claims, component_kinds, submitted_by,
+                 accountable, notes, provenance, upstream, state, reason, approval, person_approved, channels
+             FROM jsonb_populate_recordset(NULL::releases, $1) RETURNING id, archive_id
+         )
+         SELECT id FROM inserted ORDER BY archive_id",
+        Json(&rows) as _
+    );
+    let found = |(id, row): (i64, NewRelease)| {
+        let NewRelease { plugin, version, state, archive, .. } = row;
+        FoundRelease { plugin, id, version: version.clone(), state, archive }
+    };
+    Ok(ids.fetch_all(db).await?.into_iter().zip(rows).map(found).collect())
 }

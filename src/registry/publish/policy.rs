@@ -5,7 +5,8 @@ use crate::model::{Finding, RuleAction, Settings, Severity};
 use crate::registry::concerns::Judge;
 use crate::{Code, Result};
 
-pub(super) fn enforce(candidate: &Candidate, settings: &Settings, judge: &Judge<'_>) -> Result<()> {
+/// Returns the warnings that the marketplace shows.
+pub(super) fn enforce(candidate: &Candidate, settings: &Settings, judge: &Judge<'_>) -> Result<Vec<Finding>> {
     let mut findings = shown_findings(candidate, settings);
     for concern in judge.denied() {
         let fix =
@@ -14,7 +15,7 @@ pub(super) fn enforce(candidate: &Candidate, settings: &Settings, judge: &Judge<
         findings.push(Finding { fingerprint: Some(concern.fingerprint.clone()), ..finding });
     }
     if !settings.allows_any_host() {
-        for contact in candidate.inspection.hosts() {
+        for contact in &candidate.inspection.hosts {
             let message = match &contact.name {
                 Some(host) if settings.allows_host(host) => continue,
                 Some(host) => format!("this marketplace does not allow contacting {host}"),
@@ -24,11 +25,11 @@ pub(super) fn enforce(candidate: &Candidate, settings: &Settings, judge: &Judge<
             findings.push(Finding::error("host-not-allowed", message, fix).at(&contact.file, contact.line));
         }
     }
-    if findings.iter().any(Finding::is_error) { Err(refusal(Code::DeniedByPolicy, findings)) } else { Ok(()) }
+    if findings.iter().any(Finding::is_error) { Err(refusal(Code::DeniedByPolicy, findings)) } else { Ok(findings) }
 }
 
 /// The loader's warnings, each dropped, kept or made an error as the marketplace has set its rule.
-pub(super) fn shown_findings(candidate: &Candidate, settings: &Settings) -> Vec<Finding> {
+fn shown_findings(candidate: &Candidate, settings: &Settings) -> Vec<Finding> {
     let shown = candidate.findings.iter().filter_map(|finding| match settings.action_for(&finding.code) {
         RuleAction::Allow => None,
         RuleAction::Warn => Some(finding.clone()),

@@ -5,13 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::Sha256;
 use sqlx::query;
-use sqlx::types::Json;
 
 use super::{WebhookEvent, WebhookFormat};
 use crate::Result;
 use crate::model::{Digest, MarketplaceName, PluginName, UserName, Version};
-use crate::registry::edit::Edit;
-use crate::registry::lookup::FoundRelease;
+use crate::registry::edit::{Edit, News};
+use crate::store::json_text;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Payload {
@@ -25,28 +24,30 @@ pub struct Payload {
 }
 
 impl Edit<'_> {
-    pub async fn enqueue_webhooks(
-        &mut self,
-        event: WebhookEvent,
-        release: &FoundRelease,
-        reason: Option<&str>,
-    ) -> Result<()> {
-        let path = release.path();
-        let payload = Payload {
-            url: self.registry.access.url.release_page(&path),
-            marketplace: path.marketplace,
-            plugin: path.plugin,
-            version: path.version,
-            sha256: release.archive.sha256,
-            actor: self.caller.signed_in()?.name.clone(),
-            reason: reason.map(str::to_owned),
-        };
+    pub async fn enqueue_webhooks(&mut self, news: &[News<'_>]) -> Result<()> {
+        let (mut events, mut payloads) = (Vec::new(), Vec::new());
+        for News { by, verb, release, details } in news {
+            let Some(event) = WebhookEvent::named(verb) else { continue };
+            let path = release.path();
+            events.push(event);
+            payloads.push(json_text(&Payload {
+                url: self.registry.access.url.release_page(&path),
+                marketplace: path.marketplace,
+                plugin: path.plugin,
+                version: path.version,
+                sha256: release.archive.sha256,
+                actor: by.signed_in()?.name.clone(),
+                reason: details["reason"].as_str().map(str::to_owned),
+            }));
+        }
         query!(
             "INSERT INTO webhook_deliveries (webhook_id, event, payload)
-             SELECT id, $2, $3 FROM webhooks WHERE marketplace_id = $1 AND $2 = ANY(events)",
+             SELECT w.id, event, payload::jsonb
+             FROM webhooks w JOIN unnest($2::text[], $3::text[]) WITH ORDINALITY message (event, payload) ON event = ANY(events)
+             WHERE marketplace_id = $1 ORDER BY ordinality",
             self.marketplace.id,
-            event as _,
-            Json(payload) as _
+            &events as _,
+            &payloads
         )
         .execute(&mut *self.db)
         .await?;

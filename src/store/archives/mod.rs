@@ -6,13 +6,14 @@ mod relocate;
 use std::ops::Range;
 
 use anyhow::{anyhow, ensure};
-use bytes::{Bytes, BytesMut};
+use bytes::{BufMut, Bytes, BytesMut};
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use sqlx::{PgConnection, PgExecutor, PgPool, query, query_scalar};
 use url::Url;
 
 use self::bucket::Bucket;
 pub use self::relocate::Home;
+use super::column;
 use crate::model::Digest;
 use crate::{Code, Error, Result};
 
@@ -38,13 +39,14 @@ impl ArchiveRef {
 pub struct HashedArchive {
     pub bytes: Bytes,
     pub sha256: Digest,
-    chunk_hashes: Vec<Digest>,
+    chunk_hashes: Vec<u8>,
 }
 
 impl HashedArchive {
     pub fn new(bytes: Vec<u8>) -> Self {
-        let chunk_hashes = bytes.chunks(CHUNK_BYTES).map(Digest::of).collect();
-        Self { sha256: Digest::of(&bytes), chunk_hashes, bytes: bytes.into() }
+        let chunk_hashes: Vec<_> = bytes.chunks(CHUNK_BYTES).map(|chunk| Digest::of(chunk).0).collect();
+        let sha256 = if let [only] = chunk_hashes[..] { Digest(only) } else { Digest::of(&bytes) };
+        Self { sha256, chunk_hashes: chunk_hashes.into_flattened(), bytes: bytes.into() }
     }
 }
 
@@ -66,23 +68,21 @@ impl Archives {
     }
 
     /// The bytes commit with the rest of the caller's transaction, or not at all.
-    pub async fn insert(&self, db: &mut PgConnection, archive: &HashedArchive) -> Result<ArchiveRef> {
-        let size = archive.bytes.len() as i64;
-        let mut chunks = numbered_chunks(&archive.bytes);
-        // Most archives are one chunk, and so one statement.
-        let id = query_scalar!(
-            "WITH archive AS (
-                 INSERT INTO archives (sha256, size, chunk_hashes) VALUES ($1, $2, $3) RETURNING id
+    pub async fn insert(&self, db: &mut PgConnection, archives: &[&HashedArchive]) -> Result<Vec<ArchiveRef>> {
+        let rows = query!(
+            "WITH inserted AS (
+                 INSERT INTO archives (sha256, size, chunk_hashes)
+                 SELECT unnest($1::bytea[]), unnest($2::bigint[]), unnest($3::bytea[]) RETURNING id, sha256, size
              )
-             INSERT INTO archive_chunks (archive_id, position, bytes) SELECT id, 0, $4 FROM archive RETURNING archive_id",
-            archive.sha256.as_bytes(),
-            size,
-            &archive.chunk_hashes as _,
-            chunks.next().map(|(_, first)| first)
+             SELECT * FROM inserted ORDER BY id",
+            &column(archives, |archive| archive.sha256) as _,
+            &column(archives, |archive| archive.bytes.len() as i64),
+            &column(archives, |archive| &archive.chunk_hashes[..]) as _
         );
-        let id = id.fetch_one(&mut *db).await?;
-        insert_numbered(db, id, chunks).await?;
-        Ok(ArchiveRef::new(id, archive.sha256, size))
+        let rows = rows.fetch_all(&mut *db).await?;
+        insert_chunks(db, rows.iter().zip(archives).map(|(row, archive)| (row.id, &archive.bytes[..])).collect())
+            .await?;
+        Ok(column(&rows, |row| ArchiveRef::new(row.id, row.sha256, row.size)))
     }
 
     /// Returns whether there was anything left to remove. A copy in S3 goes a moment later.
@@ -159,7 +159,8 @@ impl Archives {
         if row.in_s3 && self.bucket.is_none() {
             return Err(Error::internal(anyhow!("archive {} is in S3, and this replica has no --s3-url", archive.id)));
         }
-        Ok((row.chunk_hashes, if row.in_s3 { Home::S3 } else { Home::Postgres }))
+        let hashes = row.chunk_hashes.as_chunks().0.iter().copied().map(Digest).collect();
+        Ok((hashes, if row.in_s3 { Home::S3 } else { Home::Postgres }))
     }
 
     async fn chunk(&self, archive: ArchiveRef, position: usize, home: Home) -> Result<Option<Bytes>> {
@@ -187,30 +188,30 @@ pub(super) async fn present(db: impl PgExecutor<'_>) -> Result<Vec<ArchiveRef>> 
     Ok(rows.into_iter().map(|row| ArchiveRef::new(row.id, row.sha256, row.size)).collect())
 }
 
-pub(super) async fn insert_chunks(db: &mut PgConnection, archive_id: i64, bytes: &[u8]) -> Result<()> {
-    insert_numbered(db, archive_id, numbered_chunks(bytes)).await
-}
-
-fn numbered_chunks(bytes: &[u8]) -> impl Iterator<Item = (i32, &[u8])> {
-    (0..).zip(bytes.chunks(CHUNK_BYTES))
-}
-
-async fn insert_numbered(
-    db: &mut PgConnection,
-    archive_id: i64,
-    chunks: impl Iterator<Item = (i32, &[u8])>,
-) -> Result<()> {
-    for (position, chunk) in chunks {
-        query!(
-            "INSERT INTO archive_chunks (archive_id, position, bytes) VALUES ($1, $2, $3)",
-            archive_id,
-            position,
-            chunk
-        )
-        .execute(&mut *db)
-        .await?;
+/// Takes the id and the bytes of each archive.
+pub(super) async fn insert_chunks(db: &mut PgConnection, archives: Vec<(i64, &[u8])>) -> Result<()> {
+    // The binary format of COPY, in which Postgres stores one chunk while the next is on its way.
+    const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
+    const FIELDS: i16 = 3;
+    let mut copy =
+        db.copy_in_raw("COPY archive_chunks (archive_id, position, bytes) FROM STDIN (FORMAT binary)").await?;
+    let mut unsent = HEADER.to_vec();
+    for (id, bytes) in archives {
+        for (position, chunk) in (0_i32..).zip(bytes.chunks(CHUNK_BYTES)) {
+            unsent.put_i16(FIELDS);
+            for field in [&id.to_be_bytes(), &position.to_be_bytes()[..], chunk] {
+                unsent.put_i32(field.len() as i32);
+                unsent.put_slice(field);
+            }
+            if unsent.len() >= CHUNK_BYTES {
+                copy.send(&unsent[..]).await?;
+                unsent.clear();
+            }
+        }
     }
-    Ok(())
+    unsent.put_i16(-1);
+    copy.send(unsent).await?;
+    Ok(copy.finish().await.map(drop)?)
 }
 
 fn corrupt(archive: ArchiveRef) -> Error {

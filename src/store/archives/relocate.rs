@@ -75,7 +75,7 @@ impl Archives {
                 query!("DELETE FROM archive_objects WHERE archive_id = $1", archive.id).execute(db).await?;
             }
             (Home::Postgres, _, Some(false)) => {
-                insert_chunks(db, archive.id, &self.read(archive).await?).await?;
+                insert_chunks(db, vec![(archive.id, &self.read(archive).await?)]).await?;
                 mark_object(db, archive.id, true).await?;
                 return Ok(Step::CopiedBack);
             }

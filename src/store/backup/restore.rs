@@ -51,7 +51,7 @@ impl<R: Read + Seek> Backup<R> {
                 "archive {} in the backup is damaged",
                 archive.id
             );
-            archives::insert_chunks(&mut transaction, archive.id, &bytes).await?;
+            archives::insert_chunks(&mut transaction, vec![(archive.id, &bytes)]).await?;
             progress.inc(archive.size);
         }
         advance_sequences(&mut transaction).await?;

@@ -1,6 +1,6 @@
 //! Programs that the manifest has the client fetch, and that no reviewer can find in the zip.
 
-use plugdepot_inspector::{CapabilityKind, Check, Claims, Severity, UnreadReason, diff_capabilities, diff_concerns};
+use plugdepot_inspector::{CapabilityKind, Check, Severity, UnreadReason, claims, diff_capabilities, diff_concerns};
 use plugdepot_loader::MANIFEST_PATH;
 use serde_json::json;
 
@@ -27,7 +27,7 @@ fn a_fetched_program_is_a_capability_a_concern_and_an_unknown_host() {
 
     assert!(matches!(&inspection.unread[..], [unread] if unread.reason == UnreadReason::NotRead));
     assert!(matches!(&inspection.hosts[..], [host] if host.name.is_none()));
-    assert_eq!(Claims::of(&draft.load()), ["bin:tool"]);
+    assert_eq!(claims(&draft.load()), ["bin:tool"]);
 }
 
 #[test]

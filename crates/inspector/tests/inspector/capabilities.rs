@@ -1,6 +1,6 @@
 //! The list of what a plugin can do, and the files behind each item.
 
-use plugdepot_inspector::{CapabilityKind, Claims, Inspection, UnreadReason};
+use plugdepot_inspector::{CapabilityKind, Inspection, UnreadReason, claims};
 use serde_json::json;
 
 use crate::support::Draft;
@@ -73,7 +73,7 @@ fn what_was_not_examined_is_listed() {
 #[test]
 fn hosts_are_those_contacted_unasked() {
     let inspection = with_every_kind().inspect();
-    let hosts: Vec<_> = inspection.hosts().iter().map(|host| (host.name.as_deref(), host.file.as_str())).collect();
+    let hosts: Vec<_> = inspection.hosts.iter().map(|host| (host.name.as_deref(), host.file.as_str())).collect();
     assert_eq!(
         hosts,
         [
@@ -88,12 +88,12 @@ fn hosts_are_those_contacted_unasked() {
 #[test]
 fn hosts_leave_out_this_machine_and_what_runs_on_request() {
     let draft = Draft::new().hook("curl http://localhost:1/a").file("bin/tool", "curl https://on-request.example");
-    assert_eq!(draft.inspect().hosts(), []);
+    assert_eq!(draft.inspect().hosts, []);
 }
 
 #[test]
 fn claims_name_what_can_clash() {
-    assert_eq!(Claims::of(&with_every_kind().load()), ["bin:tool", "default-agent", "lsp:.rs"]);
+    assert_eq!(claims(&with_every_kind().load()), ["bin:tool", "default-agent", "lsp:.rs"]);
 }
 
 /// The files that a hook's script reaches, of a fixed set.

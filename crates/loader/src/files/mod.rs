@@ -93,11 +93,6 @@ impl File {
         &self.bytes
     }
 
-    /// The contents, without a copy.
-    pub fn shared_bytes(&self) -> Bytes {
-        self.bytes.clone()
-    }
-
     pub fn is_executable(&self) -> bool {
         self.executable
     }
