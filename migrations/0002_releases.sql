@@ -9,7 +9,8 @@ CREATE TABLE archives (
 );
 
 CREATE TABLE archive_chunks (
-    archive_id bigint NOT NULL REFERENCES archives,
+    -- Deferred, because an upload is still being hashed while its chunks go in.
+    archive_id bigint NOT NULL REFERENCES archives DEFERRABLE INITIALLY DEFERRED,
     position integer NOT NULL,
     bytes bytea NOT NULL,
     PRIMARY KEY (archive_id, position)
@@ -34,6 +35,7 @@ CREATE TABLE archive_storage (
 INSERT INTO archive_storage VALUES (gen_random_uuid(), 's3');
 
 -- What the loader and the inspector found in an archive. These are json because jsonb refuses \u0000.
+-- A row that fits a page is not compressed, which would take longer than writing it.
 CREATE TABLE reports (
     archive_id bigint PRIMARY KEY REFERENCES archives,
     contents json NOT NULL,
@@ -43,7 +45,6 @@ CREATE TABLE reports (
     -- Concerns that newer rules found after the approval, so that no reviewer has seen them.
     late_fingerprints text[] NOT NULL DEFAULT '{}',
     search_words tsvector NOT NULL
--- Compressing a report that fits a page as it is would take longer than writing it.
 ) WITH (toast_tuple_target = 8160);
 CREATE INDEX ON reports (rules_version);
 CREATE INDEX ON reports (archive_id) WHERE late_fingerprints <> '{}';
@@ -180,7 +181,7 @@ CREATE TABLE search_documents (
     category text,
     component_kinds text[] NOT NULL,
     words tsvector NOT NULL
-);
+) WITH (toast_tuple_target = 8160);
 CREATE INDEX ON search_documents (name);
 CREATE INDEX ON search_documents (marketplace_id, category) WHERE category IS NOT NULL;
 CREATE INDEX ON search_documents USING gin (words) WITH (gin_pending_list_limit = 256);

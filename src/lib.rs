@@ -23,14 +23,21 @@ pub mod server;
 pub mod store;
 pub mod web;
 
+use std::sync::{Arc, Mutex, MutexGuard};
+
 pub use error::{Code, Error, Extensions, Result};
 
 const USER_AGENT: &str = concat!("plugdepot/", env!("CARGO_PKG_VERSION"));
 
 /// Makes ring the cryptography of every TLS client and server in this process.
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is far quicker to build than aws-lc")]
-pub fn install_tls_provider() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
+pub fn install_tls_provider() -> Arc<rustls::crypto::CryptoProvider> {
     let provider = rustls::crypto::ring::default_provider();
     let _ = provider.clone().install_default();
     provider.into()
+}
+
+/// For locks that are held only to read or move a few values, which cannot panic.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no panic under this lock")
 }

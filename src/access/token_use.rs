@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use sqlx::query;
 
 use super::{Access, Principal};
-use crate::Result;
+use crate::{Result, locked};
 
 const PRECISION_SECONDS: i64 = 60;
 
@@ -18,7 +18,7 @@ impl TokenUses {
     pub fn note(&self, principal: &Principal, now: DateTime<Utc>) {
         if now.timestamp() - principal.use_noted_at.load(Ordering::Relaxed) >= PRECISION_SECONDS {
             principal.use_noted_at.store(now.timestamp(), Ordering::Relaxed);
-            self.0.lock().expect("no panic under this lock").push(principal.token_id);
+            locked(&self.0).push(principal.token_id);
         }
     }
 }
@@ -26,7 +26,7 @@ impl TokenUses {
 impl Access {
     /// A batch that fails is dropped: the next use of each token notes it again.
     pub async fn save_token_uses(&self) -> Result<()> {
-        let ids = std::mem::take(&mut *self.token_uses.0.lock().expect("no panic under this lock"));
+        let ids = std::mem::take(&mut *locked(&self.token_uses.0));
         if !ids.is_empty() {
             query!(
                 "UPDATE tokens SET last_used_at = now()

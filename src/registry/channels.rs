@@ -101,18 +101,23 @@ impl Registry {
         if created.execute(&mut *edit.db).await?.rows_affected() == 0 {
             return Err(Code::NameTaken.because(format!("there is already a channel named {}", new.name)));
         }
+        // With no releases of its own yet, it lists its pins and else what stable does.
         query!(
-            "INSERT INTO pins (plugin_id, channel, release_id)
-             SELECT plugin_id, $2, release_id FROM listings WHERE marketplace_id = $1 AND channel = $3",
+            "WITH pinned AS (
+                 INSERT INTO pins (plugin_id, channel, release_id)
+                 SELECT plugin_id, $2, release_id FROM listings WHERE marketplace_id = $1 AND channel = $3
+             )
+             INSERT INTO listings (marketplace_id, channel, plugin_id, release_id, depends_on)
+             SELECT DISTINCT ON (plugin_id) marketplace_id, $2, plugin_id, release_id, depends_on FROM listings
+             WHERE marketplace_id = $1 AND channel IN ($3, CASE WHEN NOT $4 THEN 'stable' END)
+             ORDER BY plugin_id, channel = 'stable'",
             marketplace.id,
             new.name.as_str(),
-            new.pins_from.as_ref().map(ChannelName::as_str)
+            new.pins_from.as_ref().map(ChannelName::as_str),
+            new.frozen
         )
         .execute(&mut *edit.db)
         .await?;
-        let plugins = query_scalar!("SELECT id FROM plugins WHERE marketplace_id = $1", marketplace.id);
-        let plugins = plugins.fetch_all(&mut *edit.db).await?;
-        edit.pick_releases(&plugins).await?;
         edit.record("channel.created", &new.name, &new).await?;
         edit.db.commit().await?;
         Ok(Channel { name: new.name, frozen: new.frozen })

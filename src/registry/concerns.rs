@@ -41,9 +41,15 @@ impl<'a> Judge<'a> {
         plugin: &PluginName,
         concerns: &'a [Concern],
     ) -> Result<Self> {
-        let waivers = if concerns.is_empty() { Vec::new() } else { waivers_of(db, marketplace, plugin).await? };
-        let waivers = waivers.into_iter().map(|waiver| (waiver.fingerprint.clone(), waiver)).collect();
-        Ok(Self { settings: &marketplace.settings, concerns, waivers })
+        let waivers = if concerns.is_empty() { Vec::new() } else { waivers_of(db, marketplace, &[plugin]).await? };
+        Ok(Self::new(&marketplace.settings, plugin, concerns, &waivers))
+    }
+
+    /// `waivers` may hold those of other plugins too.
+    pub fn new(settings: &'a Settings, plugin: &PluginName, concerns: &'a [Concern], waivers: &[Waiver]) -> Self {
+        let key = plugin.key();
+        let own = waivers.iter().filter(|waiver| waiver.plugin_key == key);
+        Self { settings, concerns, waivers: own.map(|waiver| (waiver.fingerprint.clone(), waiver.clone())).collect() }
     }
 
     /// Leaves out the concerns whose rule is set to `allow`.

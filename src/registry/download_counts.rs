@@ -3,7 +3,7 @@
 //! Clients download again at every update check, so distinct users say more than the count does.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
@@ -11,10 +11,10 @@ use sqlx::{PgConnection, query, query_as};
 use utoipa::ToSchema;
 
 use super::Registry;
-use crate::Result;
 use crate::access::{Action, Caller};
 use crate::model::{Page, Paging, PluginPath, UserName, Version};
 use crate::store::column;
+use crate::{Result, locked};
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
@@ -30,12 +30,8 @@ type Tally = HashMap<Key, (i64, DateTime<Utc>)>;
 pub(super) struct Unsaved(Mutex<Tally>);
 
 impl Unsaved {
-    fn lock(&self) -> MutexGuard<'_, Tally> {
-        self.0.lock().expect("no panic under this lock")
-    }
-
     fn add(&self, key: Key, count: i64, at: DateTime<Utc>) {
-        let mut tally = self.lock();
+        let mut tally = locked(&self.0);
         let entry = tally.entry(key).or_insert((0, at));
         *entry = (entry.0 + count, entry.1.max(at));
     }
@@ -75,7 +71,7 @@ impl Registry {
 
     /// A batch that fails is kept for the next try.
     pub async fn save_download_counts(&self) -> Result<()> {
-        let batch: Vec<_> = self.download_counts.lock().drain().collect();
+        let batch: Vec<_> = locked(&self.download_counts.0).drain().collect();
         if batch.is_empty() {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use sqlx::{query, query_scalar};
+use sqlx::query;
 
 use super::Registry;
 use super::channels::no_channel;
@@ -31,21 +31,21 @@ pub struct Downloadable {
     revoked: bool,
 }
 
-impl Weigh for Downloadable {}
+impl Weigh for Downloadable {
+    fn weight(&self) -> usize {
+        size_of::<Self>() + self.version.as_str().len() + self.git_commit.len()
+    }
+}
 
 impl Weigh for Shelf {
     fn weight(&self) -> usize {
-        self.releases.len() * (size_of::<Downloadable>() + 64)
+        self.releases.iter().map(Weigh::weight).sum()
     }
 }
 
 impl Shelf {
     pub fn listed(&self) -> Result<&Downloadable> {
         self.find(|release| release.listed)
-    }
-
-    fn version(&self, version: &str) -> Result<&Downloadable> {
-        self.find(|release| release.version.as_str() == version)
     }
 
     pub fn commit(&self, commit: &str) -> Result<&Downloadable> {
@@ -72,7 +72,9 @@ impl Registry {
     /// A former name still works, for clients that hold an older catalog.
     pub async fn shelf(&self, caller: &Caller, catalog: CatalogName, plugin: PluginName) -> Result<Arc<Shelf>> {
         let key = self.shelf_key(caller, catalog, plugin).await?;
-        self.shelves.get(&key, self.store.generations.epoch(Topic::Marketplace(key.0)), || self.load_shelf(&key)).await
+        self.shelves
+            .get(&key, self.store.generations.epoch(Topic::Marketplace(key.0)), || self.load_shelf(&key, None))
+            .await
     }
 
     /// Stays warm through every change but a revoke, so uploads and outages do not touch these reads.
@@ -85,8 +87,11 @@ impl Registry {
     ) -> Result<Arc<Downloadable>> {
         let key = (self.shelf_key(caller, catalog, plugin).await?, version);
         let epoch = self.store.generations.epoch(Topic::Revocations(key.0.0));
-        // Not through the cached shelf, whose epoch may not have caught up with this one.
-        let load = || async { Ok(Arc::new(self.load_shelf(&key.0).await?.version(&key.1)?.clone())) };
+        let load = || async {
+            let version = key.1.parse().map_err(|_| no_release())?;
+            let shelf = self.load_shelf(&key.0, Some(&version)).await?;
+            Ok(Arc::new(shelf.find(|release| release.version == version)?.clone()))
+        };
         self.versions.get(&key, epoch, load).await
     }
 
@@ -96,29 +101,28 @@ impl Registry {
         Ok((marketplace.id, catalog.channel, plugin))
     }
 
-    async fn load_shelf(&self, (marketplace_id, channel, plugin): &ShelfKey) -> Result<Arc<Shelf>> {
+    async fn load_shelf(
+        &self,
+        (marketplace_id, channel, plugin): &ShelfKey,
+        only: Option<&Version>,
+    ) -> Result<Arc<Shelf>> {
         let rows = query!(
             r#"SELECT r.id, r.plugin_id, r.version, r.state, r.archive_id, r.sha256, r.size, r.git_commit,
                       EXISTS (SELECT FROM listings WHERE plugin_id = r.plugin_id AND channel = $2 AND release_id = r.id)
-                          AS "listed!"
+                          AS "listed!",
+                      EXISTS (SELECT FROM channels WHERE marketplace_id = $1 AND name = $2) AS "has_channel!"
                FROM plugin_names n JOIN releases r ON r.plugin_id = n.plugin_id
                WHERE n.marketplace_id = $1 AND n.key = $3 AND r.state IN ('approved', 'yanked', 'revoked')
+                 AND ($4::text IS NULL OR r.version_key = $4)
                ORDER BY r.version_order DESC"#,
             marketplace_id,
             channel.as_str(),
-            plugin.key()
+            plugin.key(),
+            only.map(Version::key)
         );
         let rows = rows.fetch_all(&self.store.pool).await?;
-        if rows.is_empty() {
-            return Err(no_release());
-        }
-        if !rows.iter().any(|row| row.listed) {
-            let found = query_scalar!(
-                "SELECT name FROM channels WHERE marketplace_id = $1 AND name = $2",
-                marketplace_id,
-                channel.as_str()
-            );
-            found.fetch_optional(&self.store.pool).await?.ok_or_else(|| no_channel(channel))?;
+        if !rows.first().ok_or_else(no_release)?.has_channel {
+            return Err(no_channel(channel));
         }
         let releases = rows.into_iter().map(|row| Downloadable {
             id: row.id,

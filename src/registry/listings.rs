@@ -39,7 +39,7 @@ impl Edit<'_> {
     }
 
     /// A channel picks its pin, else the highest of its own approved releases and what `stable` picks.
-    pub async fn pick_releases(&mut self, plugin_ids: &[i64]) -> Result<Vec<Listing>> {
+    async fn pick_releases(&mut self, plugin_ids: &[i64]) -> Result<Vec<Listing>> {
         let listings = query_as!(
             Listing,
             r#"WITH own AS MATERIALIZED (

@@ -87,14 +87,6 @@ fn any_of(words: &[String]) -> String {
     format!("('{}')", words.join("'|'"))
 }
 
-/// Each term is a probe of the index, so one prefix stands for all the typos that come late in a long word.
-fn candidates(word: &str, typos: &[String]) -> String {
-    const EARLY_LETTERS: usize = 8;
-    let Some((cut, _)) = word.char_indices().nth(EARLY_LETTERS) else { return any_of(typos) };
-    let early: Vec<_> = typos.iter().filter(|typo| !typo.starts_with(&word[..cut])).cloned().collect();
-    format!("{}|'{}':*", any_of(&early), &word[..cut])
-}
-
 impl Registry {
     /// The best matches first, or all plugins by name where there are no words.
     pub async fn search(&self, caller: &Caller, search: &Search, paging: Paging) -> Result<Page<PluginSummary>> {
@@ -159,19 +151,17 @@ impl Registry {
 
 /// What `word` may be a typo of. Nothing, if it matches as it is.
 async fn corrections(db: &mut PgConnection, word: &str, marketplaces: &[i64]) -> Result<Vec<String>> {
-    if word.chars().count() < 4 {
+    const STEM_LETTERS: usize = 8;
+    if word.chars().count() < 4 || starts_a_word(db, word, marketplaces).await? {
         return Ok(Vec::new());
     }
-    let matches = query_scalar!(
-        r#"SELECT EXISTS (SELECT FROM search_documents WHERE words @@ $2::text::tsquery AND ARRAY[marketplace_id] <@ $1)
-           AS "matches!""#,
-        marketplaces,
-        format!("'{word}':*")
-    );
-    if matches.fetch_one(&mut *db).await? {
-        return Ok(Vec::new());
+    let mut typos = typos_of(word);
+    // Each typo is a probe of the index, and this one probe may rule out all that come late in a long word.
+    if let Some((cut, _)) = word.char_indices().nth(STEM_LETTERS)
+        && !starts_a_word(db, &word[..cut], marketplaces).await?
+    {
+        typos.retain(|typo| !typo.starts_with(&word[..cut]));
     }
-    let typos = typos_of(word);
     let found = query_scalar!(
         r#"SELECT word AS "word!"
            FROM (SELECT words FROM search_documents
@@ -179,10 +169,20 @@ async fn corrections(db: &mut PgConnection, word: &str, marketplaces: &[i64]) ->
                 unnest(tsvector_to_array(words)) word
            WHERE word IN (SELECT unnest($3::text[])) GROUP BY word ORDER BY count(*) DESC, word"#,
         marketplaces,
-        candidates(word, &typos),
+        any_of(&typos),
         &typos
     );
     Ok(found.fetch_all(&mut *db).await?)
+}
+
+async fn starts_a_word(db: &mut PgConnection, start: &str, marketplaces: &[i64]) -> Result<bool> {
+    let found = query_scalar!(
+        r#"SELECT EXISTS (SELECT FROM search_documents WHERE words @@ $2::text::tsquery AND ARRAY[marketplace_id] <@ $1)
+           AS "found!""#,
+        marketplaces,
+        format!("'{start}':*")
+    );
+    Ok(found.fetch_one(db).await?)
 }
 
 impl Edit<'_> {

@@ -12,6 +12,7 @@ use super::Registry;
 use super::edit::required_prose;
 use crate::access::{Action, Caller, Target};
 use crate::model::{Label, Marketplace, Page, Paging, PluginName, PluginPath, UserName};
+use crate::store::column;
 use crate::{Error, Result};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -21,8 +22,10 @@ pub struct NewWaiver {
     pub reason: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Waiver {
+    #[serde(skip)]
+    pub plugin_key: String,
     pub fingerprint: String,
     pub reason: String,
     /// Only an admin's waiver lets in what a `deny` rule refuses, such as a secret.
@@ -34,15 +37,15 @@ pub struct Waiver {
 pub(super) async fn waivers_of(
     db: &mut PgConnection,
     marketplace: &Marketplace,
-    plugin: &PluginName,
+    plugins: &[&PluginName],
 ) -> Result<Vec<Waiver>> {
     let waivers = query_as!(
         Waiver,
-        "SELECT fingerprint, reason, by_admin, u.name AS created_by, w.created_at
+        "SELECT plugin_key, fingerprint, reason, by_admin, u.name AS created_by, w.created_at
          FROM waivers w JOIN users u ON u.id = w.created_by
-         WHERE marketplace_id = $1 AND plugin_key = $2 ORDER BY w.created_at",
+         WHERE marketplace_id = $1 AND plugin_key = ANY($2) ORDER BY w.created_at",
         marketplace.id,
-        plugin.key()
+        &column(plugins, |plugin| plugin.key())
     );
     Ok(waivers.fetch_all(db).await?)
 }
@@ -50,7 +53,7 @@ pub(super) async fn waivers_of(
 impl Registry {
     pub async fn waivers(&self, caller: &Caller, path: &PluginPath, paging: Paging) -> Result<Page<Waiver>> {
         let (marketplace, _) = self.waiving(caller, path).await?;
-        Ok(paging.slice(waivers_of(&mut *self.store.pool.acquire().await?, &marketplace, &path.plugin).await?))
+        Ok(paging.slice(waivers_of(&mut *self.store.pool.acquire().await?, &marketplace, &[&path.plugin]).await?))
     }
 
     /// The plugin need not exist yet, because a refused first upload leaves nothing behind.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use prometheus_client::encoding::{EncodeLabelSet, text};
@@ -14,7 +15,6 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use crate::Error;
 use crate::access::Caller;
 use crate::registry::Registry;
-use crate::store::Store;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, EncodeLabelSet)]
 struct Labels {
@@ -37,16 +37,17 @@ impl Metrics {
     }
 
     pub fn router(&self, registry: Arc<Registry>) -> Router {
-        let (metrics, store) = (self.clone(), registry.store.clone());
-        let scrape = async move |caller: Caller| {
+        let metrics = self.clone();
+        let scrape = async move |State(registry): State<Arc<Registry>>, caller: Caller| {
             caller.account()?;
             let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-            Ok::<_, Error>(([(CONTENT_TYPE, format)], metrics.encode(&store).map_err(Error::internal)?))
+            Ok::<_, Error>(([(CONTENT_TYPE, format)], metrics.encode(&registry).map_err(Error::internal)?))
         };
         Router::new().route("/metrics", get(scrape)).with_state(registry)
     }
 
-    fn encode(&self, store: &Store) -> Result<String, std::fmt::Error> {
+    fn encode(&self, registry: &Registry) -> Result<String, std::fmt::Error> {
+        let store = &registry.store;
         let mut all = prometheus_client::registry::Registry::with_prefix("plugdepot");
         all.register("request_duration_seconds", "Time until the response's headers", self.requests.clone());
         let gauges = [
@@ -57,6 +58,7 @@ impl Metrics {
             ),
             ("database_connections", "Open connections in the pool", store.pool.size().into()),
             ("database_idle_connections", "Those of them that are free", store.pool.num_idle() as f64),
+            ("queued_uploads", "Checked uploads that wait for their transaction", registry.queued_uploads() as f64),
         ];
         for (name, help, value) in gauges {
             let gauge = Gauge::<f64, std::sync::atomic::AtomicU64>::default();

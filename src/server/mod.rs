@@ -8,9 +8,11 @@ mod observe;
 mod options;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use axum::Router;
+use axum::routing::any;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::listener::Listener;
@@ -22,7 +24,7 @@ use crate::delivery::Delivery;
 use crate::model::PublicUrl;
 use crate::registry::Registry;
 use crate::store::{Database, Jobs};
-use crate::{Code, Error, api, web};
+use crate::{Code, api, web};
 
 pub struct Server {
     pub registry: Arc<Registry>,
@@ -58,6 +60,8 @@ impl Server {
         self.registry.access.schedule(&mut jobs);
         self.registry.schedule(&mut jobs);
         self.delivery.schedule(&mut jobs);
+        // Left to itself, the allocator gives memory back only while it is being asked for more.
+        jobs.every(Duration::from_secs(5), "free memory", &(), |()| async { Ok(mimalloc::collect(true)) });
 
         tracing::info!("listening on {}, as {}", self.listener.address, self.registry.access.url);
         self.listener.serve(self.router, stop).await;
@@ -65,6 +69,8 @@ impl Server {
         if let Err(error) = saved.0.and(saved.1) {
             tracing::warn!(error = error.chain(), "the last download counts are lost");
         }
+        drop(jobs);
+        self.database.close().await;
     }
 }
 
@@ -94,6 +100,6 @@ fn router(registry: &Arc<Registry>, delivery: &Arc<Delivery>) -> Router {
         prefix => routes.clone().nest(&format!("{prefix}/"), routes),
     };
     routes
-        .fallback(async || Error::not_found("such route"))
+        .fallback_service(any(web::no_route).with_state(registry.clone()))
         .layer(axum::middleware::from_fn_with_state(metrics, observe::observe))
 }

@@ -36,6 +36,13 @@ pub struct Database {
     _cluster: Option<Cluster>,
 }
 
+impl Database {
+    /// Says goodbye on each connection, before an embedded Postgres stops under them.
+    pub async fn close(self) {
+        let _ = tokio::time::timeout(Duration::from_secs(2), self.store.pool.close()).await;
+    }
+}
+
 /// A database whose schema may be any, or none.
 pub struct Connected {
     pub pool: PgPool,

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{Connection, PgConnection, PgPool, query};
 
-use crate::{Code, Result};
+use crate::{Code, Result, locked};
 
 const STRIPES: usize = 256;
 
@@ -112,7 +112,7 @@ impl Generations {
 
     /// Any difference counts, not only a rise, because a restore or a failover can turn a counter back.
     pub(super) fn observe(&self, scope: i64, value: i64) {
-        let mut known = self.known.lock().expect("no panic under this lock");
+        let mut known = locked(&self.known);
         if known.insert(scope, value) != Some(value) {
             self.stripe(scope).fetch_add(1, Ordering::AcqRel);
         }

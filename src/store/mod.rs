@@ -16,11 +16,11 @@ use std::time::Duration;
 
 use sqlx::PgPool;
 
-pub use archives::{ArchiveRef, Archives, HashedArchive, Home};
+pub use archives::{ArchiveHashes, ArchiveRef, Archives, Home};
 pub use budget::{Budget, Reservation};
 pub use cache::{Cache, Weigh};
 pub use change::Change;
-pub use database::{Connected, Database, DatabaseOptions};
+pub use database::{Database, DatabaseOptions};
 pub use generations::{Epoch, Generations, Topic};
 pub use jobs::Jobs;
 

@@ -2,10 +2,10 @@
 
 use askama::Template;
 use axum::extract::Request;
-use axum::http::HeaderValue;
-use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, WWW_AUTHENTICATE};
+use axum::http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, WWW_AUTHENTICATE};
+use axum::http::{HeaderMap, HeaderValue};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Frame, render};
@@ -40,6 +40,20 @@ pub async fn as_page(frame: Frame, request: Request, next: Next) -> Result<Respo
     if response.headers().get(CONTENT_TYPE).is_none_or(|kind| kind != "application/problem+json") {
         return Ok(response);
     }
+    to_page(frame, response).await
+}
+
+/// A browser gets a page, and any other caller the problem document.
+pub async fn no_route(mut frame: Frame, headers: HeaderMap) -> Result<Response> {
+    let problem = Error::not_found("such route").into_response();
+    frame.revisitable = false;
+    match headers.get(ACCEPT).is_some_and(|accepted| accepted.as_bytes().starts_with(b"text/html")) {
+        true => to_page(frame, problem).await,
+        false => Ok(problem),
+    }
+}
+
+async fn to_page(frame: Frame, response: Response) -> Result<Response> {
     let (mut head, body) = response.into_parts();
     let body = axum::body::to_bytes(body, usize::MAX).await.map_err(Error::internal)?;
     let problem = serde_json::from_slice(&body).map_err(Error::internal)?;

@@ -24,9 +24,10 @@ use axum::Router;
 use axum::extract::State;
 use axum::middleware::from_fn_with_state;
 
-pub use self::form::Form;
-pub use self::frame::Frame;
-pub use self::render::render;
+pub use self::failure::no_route;
+use self::form::Form;
+use self::frame::Frame;
+use self::render::render;
 use crate::registry::Registry;
 
 type App = State<Arc<Registry>>;

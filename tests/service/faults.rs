@@ -17,7 +17,8 @@ use serde_json::Value;
 
 use crate::support::{Api, Database, Link, Plugin, Reply, Run, block_on, eventually, noise, postmaster, scratch};
 
-const WRITERS: usize = 3;
+/// Enough that some uploads share a transaction.
+const WRITERS: usize = 8;
 
 struct Site {
     origins: RwLock<[String; 2]>,

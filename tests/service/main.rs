@@ -2,6 +2,7 @@
 
 mod archives;
 mod backup;
+mod batches;
 mod catalog_size;
 mod catalogs;
 mod cli;

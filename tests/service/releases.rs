@@ -50,6 +50,27 @@ fn a_frozen_channel_lists_its_pins_and_nothing_else() {
 }
 
 #[test]
+fn a_new_channel_lists_its_pins_and_else_what_stable_does() {
+    let (_server, admin) = with_versions(&["1.0.0"]);
+    admin.post("/channels", json!({ "name": "old", "frozen": true, "pins_from": "stable" })).expect(201);
+    for name in ["hello", "other"] {
+        admin.publish(&Plugin::new(name, "2.0.0"));
+    }
+    for (name, frozen, pins_from, listed) in [
+        ("a", false, None, "hello@2.0.0 other@2.0.0"),
+        ("b", false, Some("old"), "hello@1.0.0 other@2.0.0"),
+        ("c", true, Some("old"), "hello@1.0.0"),
+        ("d", true, None, ""),
+    ] {
+        admin.post("/channels", json!({ "name": name, "frozen": frozen, "pins_from": pins_from })).expect(201);
+        assert_eq!(admin.listed(&format!("team--{name}")).join(" "), listed);
+    }
+    // Any change works a plugin's listings out afresh, and must come to the same.
+    let effect = admin.post("/plugins/hello/rename", json!({ "to": "hi" })).expect(200).json();
+    assert!(effect["listings"].as_array().unwrap().iter().all(|listing| listing["before"] == listing["after"]));
+}
+
+#[test]
 fn yank_keeps_downloads_and_revoke_ends_them_over_any_pin() {
     let (server, admin) = with_versions(&["1.0.0", "2.0.0", "3.0.0"]);
     admin.decide("yank", "hello@3.0.0").expect(200);

@@ -42,3 +42,13 @@ fn search_finds_words_prefixes_and_typos_in_what_the_caller_may_read() {
     assert_eq!(find("q=terraform"), json!(["terraform"]));
     assert!(server.anonymous().get("/api/v1/plugins").column("name").is_empty());
 }
+
+#[test]
+fn a_late_typo_is_corrected_although_many_other_words_start_alike() {
+    let server = Server::start();
+    let described = |name, description| Plugin::new(name, "1.0.0").manifest("description", json!(description));
+    server.admin().publish(&described("common-original", "Configuration"));
+    server.database.multiply("common-original", 50, 1);
+    server.admin().publish(&described("rare", "Configurability"));
+    assert_eq!(server.admin().get("/api/v1/plugins?q=configurabilty").column("name"), ["rare"]);
+}

@@ -79,6 +79,7 @@ fn it_runs_as_an_ordinary_user_in_their_data_folder() {
         fs::read_to_string(data.join("postgres/postmaster.pid")).unwrap().lines().nth(5).map(str::to_owned);
     assert_eq!(listen_address.as_deref(), Some(""));
     assert!(process.stop(Signal::SIGTERM).success());
+    assert!(!process.output().contains("WARN"), "{}", process.output());
 }
 
 #[test]

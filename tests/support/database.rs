@@ -65,6 +65,18 @@ impl Database {
         query(&self.options, sql)
     }
 
+    /// Keeps every change to a marketplace waiting, until the connection is dropped.
+    pub fn lock_marketplaces(&self) -> PgConnection {
+        block_on(async {
+            let mut connection = PgConnection::connect_with(&self.options).await.unwrap();
+            sqlx::raw_sql("BEGIN; SELECT FROM generations WHERE scope > 0 FOR UPDATE")
+                .execute(&mut connection)
+                .await
+                .unwrap();
+            connection
+        })
+    }
+
     pub fn count(&self, table: &str) -> usize {
         self.sql(&format!("SELECT count(*) FROM {table}"))[0].parse().unwrap()
     }

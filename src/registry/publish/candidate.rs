@@ -1,7 +1,7 @@
-//! All the CPU work of an upload, done before any of it touches the database.
+//! All the CPU work of an upload.
 
-use std::panic::resume_unwind;
-use std::thread;
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 use plugdepot_inspector::{Inspection, claims, inspect};
@@ -12,35 +12,40 @@ use crate::model::{Dependency, Digest, Finding, PluginName, Version, text};
 use crate::registry::git_objects::Commit;
 use crate::registry::release_detail::{Contents, display_text};
 use crate::registry::search::document_words;
-use crate::store::{HashedArchive, json_text};
+use crate::store::{ArchiveHashes, Reservation, json_text};
 use crate::{Code, Error, Result};
-
-/// From this size on, hashing takes long enough to share between two cores.
-const WORTH_A_THREAD: u64 = 1 << 20;
 
 /// A valid plugin with a name and version that can be published.
 pub(super) struct Candidate {
     pub name: PluginName,
     pub version: Version,
     pub plugin: Plugin,
-    pub archive: HashedArchive,
-    pub content_digest: Digest,
-    pub git_commit: String,
+    /// The canonical one.
+    pub zip: Vec<u8>,
     pub description: Option<String>,
     pub author: Option<String>,
     pub dependencies: Vec<Dependency>,
     pub claims: Vec<String>,
-    pub component_kinds: Vec<String>,
     pub changelog: Option<String>,
-    pub contents_json: String,
-    pub search_words: Vec<String>,
     pub findings: Vec<Finding>,
     pub inspection: Inspection,
     pub left_out: Vec<LeftOut>,
+    survey: OnceLock<Survey>,
+    _room: Reservation,
+}
+
+/// What is stored about a plugin's files. It takes hashing every byte, and has no say in whether they are let in.
+pub(super) struct Survey {
+    pub archive: ArchiveHashes,
+    pub content_digest: Digest,
+    pub git_commit: String,
+    pub contents_json: String,
+    pub component_kinds: BTreeSet<String>,
+    pub search_words: Vec<String>,
 }
 
 impl Candidate {
-    pub fn prepare(loader: &Loader, zip: Bytes) -> Result<Self> {
+    pub fn prepare(loader: &Loader, zip: Bytes, room: Reservation) -> Result<Self> {
         let report = loader.load_zip(&zip);
         drop(zip);
         let mut findings: Vec<_> = report.findings.iter().map(Finding::from).collect();
@@ -53,38 +58,46 @@ impl Candidate {
             return Err(refusal(Code::InvalidPlugin, findings));
         };
 
-        let pack = || HashedArchive::new(plugin.files.to_zip());
-        let examine = || (Contents::of(&plugin), Commit::of_release(&plugin.files).id(), inspect(&plugin));
-        let (archive, (contents, git_commit, inspection)) = match plugin.files.total_bytes() > WORTH_A_THREAD {
-            false => (pack(), examine()),
-            true => thread::scope(|scope| {
-                let (packing, examined) = (scope.spawn(pack), examine());
-                (packing.join().unwrap_or_else(|panic| resume_unwind(panic)), examined)
-            }),
-        };
         let manifest = &plugin.manifest;
-        let description = manifest.description.as_deref().map(|text| display_text(text, 1000));
-        let mut component_kinds: Vec<_> = contents.summaries.iter().map(|summary| summary.kind.clone()).collect();
-        component_kinds.sort();
-        component_kinds.dedup();
-        Ok(Self {
-            archive,
-            content_digest: Digest(plugin.files.digest()),
-            git_commit,
+        let candidate = Self {
+            zip: plugin.files.to_zip(),
+            description: manifest.description.as_deref().map(|text| display_text(text, 1000)),
             author: manifest.author.as_ref().map(|author| display_text(&author.name, 100)),
             dependencies: manifest.dependencies.iter().map(Dependency::from).collect(),
             claims: claims(&plugin).iter().map(|claim| text::one_line(claim, 200)).collect(),
             changelog: changelog::notes(&plugin.files, &version),
-            contents_json: json_text(&contents),
-            search_words: document_words(description.as_deref(), &contents),
-            inspection,
+            inspection: inspect(&plugin),
             left_out: report.left_out,
+            survey: OnceLock::new(),
+            _room: room,
             name,
             version,
-            description,
-            component_kinds,
             findings,
             plugin,
+        };
+        if !candidate.is_large() {
+            candidate.survey();
+        }
+        Ok(candidate)
+    }
+
+    /// Storing a large one takes long enough to survey it meanwhile, and too long for others to wait.
+    pub fn is_large(&self) -> bool {
+        self.plugin.files.total_bytes() > 1 << 20
+    }
+
+    /// The first call does the work.
+    pub fn survey(&self) -> &Survey {
+        self.survey.get_or_init(|| {
+            let (files, contents) = (&self.plugin.files, Contents::of(&self.plugin));
+            Survey {
+                archive: ArchiveHashes::of(&self.zip),
+                content_digest: Digest(files.digest()),
+                git_commit: Commit::of_release(files).id(),
+                contents_json: json_text(&contents),
+                component_kinds: contents.summaries.iter().map(|summary| summary.kind.clone()).collect(),
+                search_words: document_words(self.description.as_deref(), &contents),
+            }
         })
     }
 }

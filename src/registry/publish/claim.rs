@@ -18,6 +18,7 @@ pub(super) struct Holder {
     name: PluginName,
     removed: bool,
     needs_review: bool,
+    reviewed: bool,
     room: i64,
     owners: Vec<String>,
     version_used: bool,
@@ -25,7 +26,8 @@ pub(super) struct Holder {
 
 pub(super) struct Claim {
     pub plugin: FoundPlugin,
-    pub is_new: bool,
+    /// Whether a person has ever approved a release of it.
+    pub reviewed: bool,
     pub needs_review: bool,
     /// The pending or approved release that has this version and this content already.
     pub same_release: Option<i64>,
@@ -39,6 +41,7 @@ impl Edit<'_> {
             Holder,
             r#"SELECT wanted.key AS "key!", p.id, p.name, p.removed, p.needs_review, p.entry_bytes - p.rename_bytes AS "room!",
                       ARRAY(SELECT grantee FROM owners WHERE plugin_id = p.id) AS "owners!",
+                      (SELECT true FROM releases WHERE plugin_id = p.id AND person_approved LIMIT 1) IS NOT NULL AS "reviewed!",
                       (SELECT id FROM releases WHERE plugin_id = p.id AND version_key = wanted.version_key) IS NOT NULL
                           AS "version_used!"
                FROM unnest($2::text[], $3::text[]) wanted (key, version_key), LATERAL (
@@ -60,7 +63,7 @@ impl Edit<'_> {
         let Some(holder) = holders.iter().find(|holder| holder.key == key) else {
             let id = self.insert_plugin(sender, name).await?;
             let plugin = FoundPlugin { marketplace, id, name: name.clone(), owned: true };
-            return Ok(Claim { plugin, is_new: true, needs_review: false, same_release: None, room });
+            return Ok(Claim { plugin, reviewed: false, needs_review: false, same_release: None, room });
         };
 
         let owned = sender.grantees().iter().any(|grantee| holder.owners.contains(grantee));
@@ -75,7 +78,8 @@ impl Edit<'_> {
         }
         let same_release =
             if holder.version_used { Some(self.same_release(plugin.id, candidate).await?) } else { None };
-        Ok(Claim { plugin, is_new: false, needs_review: holder.needs_review, same_release, room: room - holder.room })
+        let Holder { reviewed, needs_review, .. } = *holder;
+        Ok(Claim { plugin, reviewed, needs_review, same_release, room: room - holder.room })
     }
 
     async fn insert_plugin(&mut self, owner: &Caller, name: &PluginName) -> Result<i64> {
@@ -102,7 +106,7 @@ impl Edit<'_> {
             candidate.version.key()
         );
         let used = used.fetch_one(&mut *self.db).await?;
-        let same = used.content_digest == candidate.content_digest;
+        let same = used.content_digest == candidate.survey().content_digest;
         if same && matches!(used.state, ReleaseState::Pending | ReleaseState::Approved) {
             return Ok(used.id);
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::candidate::Candidate;
 use super::claim::Claim;
 use super::gate::{Gate, Passage};
 use super::insert::{self, NewRelease};
@@ -16,8 +17,9 @@ use crate::registry::concerns::Judge;
 use crate::registry::edit::{Edit, News};
 use crate::registry::lookup::FoundRelease;
 use crate::registry::releases::{release_by_id, releases_by_id};
+use crate::registry::waivers::waivers_of;
 use crate::registry::{JudgedConcern, Registry, Release, Unmet};
-use crate::store::column;
+use crate::store::{ArchiveHashes, column};
 use crate::{Code, Error, Result};
 
 /// Why nothing was committed.
@@ -75,18 +77,19 @@ impl Registry {
         let (senders, marketplace, readable) = self.authorise(uploads).await?;
         let nobody = Caller::ANONYMOUS;
         let mut edit = self.unlocked_edit(&nobody, &marketplace, readable).await?;
+        let candidates = column(uploads, |upload| &*upload.candidate);
+        let waivers = waivers_of(&mut edit.db, &marketplace, &column(&candidates, |it| &it.name)).await?;
         let mut admitted = Vec::new();
         for (upload, sender) in uploads.iter().zip(&senders) {
-            let candidate = &upload.candidate;
-            let judge =
-                Judge::load(&mut edit.db, &marketplace, &candidate.name, &candidate.inspection.concerns).await?;
-            let findings = policy::enforce(candidate, &marketplace.settings, &judge)?;
+            let Candidate { name, inspection, .. } = &*upload.candidate;
+            let judge = Judge::new(&marketplace.settings, name, &inspection.concerns, &waivers);
+            let findings = policy::enforce(&upload.candidate, &marketplace.settings, &judge)?;
             admitted.push(Admitted { upload, sender, judge, findings });
         }
 
         // The bytes are the slow part, so they go in before the marketplace is locked.
-        let candidates = column(uploads, |upload| &*upload.candidate);
-        let archives = self.store.archives.insert(&mut edit.db, &column(&candidates, |it| &it.archive)).await?;
+        let zips = column(&candidates, |it| &it.zip[..]);
+        let archives = self.store.archives.insert(&mut edit.db, &zips, self.survey(uploads)).await?;
         insert::reports(&mut edit.db, &archives, &candidates).await?;
         edit.lock().await?;
 
@@ -106,6 +109,16 @@ impl Registry {
 
         let outcomes = admitted.iter().zip(rulings).zip(stored);
         Ok(outcomes.map(|((one, ruling), release)| one.published(release, true, ruling.concerns)).collect())
+    }
+
+    async fn survey<'a>(&self, uploads: &[&'a Upload]) -> Result<Vec<&'a ArchiveHashes>> {
+        for upload in uploads {
+            if upload.candidate.is_large() {
+                let candidate = upload.candidate.clone();
+                self.compute(move || _ = candidate.survey()).await?;
+            }
+        }
+        Ok(column(uploads, |upload| &upload.candidate.survey().archive))
     }
 
     /// An upload can take minutes, so rights and policy are those of this moment.
@@ -139,7 +152,7 @@ impl Edit<'_> {
     ) -> Result<Ruling<'a>, Setback> {
         let (Upload { candidate, channel, .. }, policy) = (one.upload, self.marketplace.settings.review);
         let compares =
-            !claim.is_new && (!candidate.inspection.concerns.is_empty() || policy == ReviewPolicy::Capabilities);
+            claim.reviewed && (!candidate.inspection.concerns.is_empty() || policy == ReviewPolicy::Capabilities);
         let baseline = if compares { baseline(&mut self.db, claim.plugin.id, &candidate.version).await? } else { None };
         let concerns = one.judge.judge(baseline.as_ref());
         if let Some(id) = claim.same_release {

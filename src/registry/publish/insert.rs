@@ -1,5 +1,7 @@
 //! The rows of new releases.
 
+use std::collections::BTreeSet;
+
 use plugdepot_inspector::RULES_VERSION;
 use serde::Serialize;
 use sqlx::types::Json;
@@ -21,11 +23,11 @@ pub(super) async fn reports(db: &mut PgConnection, archives: &[ArchiveRef], cand
          SELECT unnest($1::bigint[]), unnest($2::text[])::json, unnest($3::text[])::json, unnest($4::text[])::json, $5,
                 array_to_tsvector(string_to_array(unnest($6::text[]), ' '))",
         &column(archives, |archive| archive.id),
-        &column(candidates, |candidate| &candidate.contents_json) as _,
+        &column(candidates, |candidate| &candidate.survey().contents_json) as _,
         &column(candidates, |candidate| json_text(&candidate.findings)),
         &column(candidates, |candidate| json_text(&candidate.inspection)),
         RULES_VERSION as i32,
-        &column(candidates, |candidate| candidate.search_words.join(" "))
+        &column(candidates, |candidate| candidate.survey().search_words.join(" "))
     )
     .execute(db)
     .await?;
@@ -55,7 +57,7 @@ pub(super) struct NewRelease<'a> {
     dependencies: String,
     depends_on: Vec<String>,
     claims: &'a [String],
-    component_kinds: &'a [String],
+    component_kinds: &'a BTreeSet<String>,
     submitted_by: i64,
     accountable: i64,
     notes: Option<&'a str>,
@@ -87,14 +89,14 @@ impl<'a> NewRelease<'a> {
             archive_id: archive.id,
             sha256: bytea(archive.sha256.as_bytes()),
             size: archive.size,
-            content_digest: bytea(candidate.content_digest.as_bytes()),
-            git_commit: &candidate.git_commit,
+            content_digest: bytea(candidate.survey().content_digest.as_bytes()),
+            git_commit: &candidate.survey().git_commit,
             description: candidate.description.as_deref(),
             author: candidate.author.as_deref(),
             dependencies: json_text(&candidate.dependencies),
             depends_on: column(&candidate.dependencies, |needed| text::one_line(&needed.name, 200)),
             claims: &candidate.claims,
-            component_kinds: &candidate.component_kinds,
+            component_kinds: &candidate.survey().component_kinds,
             submitted_by: sender.user_id,
             accountable: sender.token_maker,
             notes: upload.notes.as_deref(),

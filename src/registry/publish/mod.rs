@@ -25,7 +25,6 @@ use super::edit::prose;
 use super::{JudgedConcern, Registry, Release};
 use crate::access::Caller;
 use crate::model::{ChannelName, Digest, Finding, Label, MarketplaceName, Upstream, Version};
-use crate::store::Reservation;
 use crate::{Code, Error, Result};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
@@ -69,7 +68,6 @@ struct Upload {
     upstream: Option<Upstream>,
     /// The version from which it differs only in text, if there is one.
     text_edit_of: Option<Version>,
-    _room: Reservation,
 }
 
 impl Registry {
@@ -90,9 +88,8 @@ impl Registry {
         let room = self.room_to_unpack(std::slice::from_ref(&zip)).await?;
         let loader = Loader::new().limits(self.limits).name(given(&options.name)).version(given(&options.version));
         // The reservations go with the work, which goes on even if the sender hangs up.
-        let prepare = move || (Candidate::prepare(&loader, zip), room, drop(zip_room));
-        let (candidate, room, ()) = self.compute(prepare).await?;
-        let candidate = Arc::new(candidate?);
+        let prepare = move || (Candidate::prepare(&loader, zip, room), zip_room).0;
+        let candidate = Arc::new(self.compute(prepare).await??);
 
         let upload = Upload {
             sender: caller.clone(),
@@ -102,7 +99,6 @@ impl Registry {
             channel: channel_for(&candidate.version, given(&options.channel))?,
             text_edit_of: self.text_edit_of(&marketplace, &candidate).await?,
             candidate,
-            _room: room,
         };
         self.commit_in_turn(upload).await
     }

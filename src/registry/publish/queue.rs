@@ -3,20 +3,22 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::anyhow;
 use futures_util::future::join_all;
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 
 use super::commit::Setback;
 use super::{Published, Upload};
 use crate::model::MarketplaceName;
 use crate::registry::Registry;
 use crate::store::column;
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, locked};
 
-/// A larger upload would keep the others waiting for its bytes, and so goes alone.
-const LARGEST_SHARING: u64 = 1 << 20;
+/// A transaction that hangs, such as on a connection that died silently, must not hold up the queue for good.
+const LONGEST_TURN: Duration = Duration::from_secs(20);
 
 #[derive(Default)]
 pub struct Queues(Mutex<HashMap<MarketplaceName, Arc<Queue>>>);
@@ -34,9 +36,9 @@ struct Waiting {
 
 impl Queues {
     fn join(&self, waiting: Waiting) -> Arc<Queue> {
-        let mut queues = self.0.lock().expect("no panic under this lock");
+        let mut queues = locked(&self.0);
         let queue = queues.entry(waiting.upload.marketplace.clone()).or_default();
-        queue.waiting.lock().expect("no panic under this lock").push(waiting);
+        locked(&queue.waiting).push(waiting);
         queue.clone()
     }
 }
@@ -44,15 +46,20 @@ impl Queues {
 impl Queue {
     /// Of the uploads whose sender still waits, the first of each plugin. A later one must see what became of it.
     fn next_batch(&self) -> Vec<Waiting> {
-        let (mut waiting, mut plugins) = (self.waiting.lock().expect("no panic under this lock"), HashSet::new());
+        let (mut waiting, mut plugins) = (locked(&self.waiting), HashSet::new());
         waiting.retain(|it| !it.answer.is_closed());
         waiting.extract_if(.., |it| plugins.insert(it.upload.candidate.name.key())).collect()
     }
 }
 
 impl Registry {
+    /// How many uploads wait for an earlier transaction to end.
+    pub fn queued_uploads(&self) -> usize {
+        locked(&self.queues.0).values().map(|queue| locked(&queue.waiting).len()).sum()
+    }
+
     pub(super) async fn commit_in_turn(self: &Arc<Self>, upload: Upload) -> Result<Published> {
-        if upload.candidate.plugin.files.total_bytes() > LARGEST_SHARING {
+        if upload.candidate.is_large() {
             return self.commit_alone(&upload).await;
         }
         let (answer, answered) = oneshot::channel();
@@ -61,7 +68,9 @@ impl Registry {
         tokio::spawn(async move {
             let _turn = queue.turn.lock().await;
             let batch = queue.next_batch();
-            let outcomes = registry.outcomes(&column(&batch, |it| &it.upload)).await;
+            let outcomes = timeout(LONGEST_TURN, registry.outcomes(&column(&batch, |it| &it.upload))).await;
+            let stalled = || Err(Code::Unavailable.because("the database is slow to answer; try again shortly"));
+            let outcomes = outcomes.unwrap_or_else(|_| column(&batch, |_| stalled()));
             batch.into_iter().zip(outcomes).for_each(|(it, outcome)| drop(it.answer.send(outcome)));
         });
         answered.await.map_err(Error::internal)?

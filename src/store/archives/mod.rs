@@ -2,18 +2,20 @@
 
 mod bucket;
 mod relocate;
+mod write;
 
 use std::ops::Range;
 
 use anyhow::{anyhow, ensure};
-use bytes::{BufMut, Bytes, BytesMut};
+use bytes::{Bytes, BytesMut};
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use sqlx::{PgConnection, PgExecutor, PgPool, query, query_scalar};
 use url::Url;
 
 use self::bucket::Bucket;
 pub use self::relocate::Home;
-use super::column;
+pub use self::write::ArchiveHashes;
+pub(super) use self::write::insert_chunks;
 use crate::model::Digest;
 use crate::{Code, Error, Result};
 
@@ -35,21 +37,6 @@ impl ArchiveRef {
     }
 }
 
-/// An archive that is ready to store. Hashing is CPU work, so it is done before the transaction.
-pub struct HashedArchive {
-    pub bytes: Bytes,
-    pub sha256: Digest,
-    chunk_hashes: Vec<u8>,
-}
-
-impl HashedArchive {
-    pub fn new(bytes: Vec<u8>) -> Self {
-        let chunk_hashes: Vec<_> = bytes.chunks(CHUNK_BYTES).map(|chunk| Digest::of(chunk).0).collect();
-        let sha256 = if let [only] = chunk_hashes[..] { Digest(only) } else { Digest::of(&bytes) };
-        Self { sha256, chunk_hashes: chunk_hashes.into_flattened(), bytes: bytes.into() }
-    }
-}
-
 #[derive(Clone)]
 pub struct Archives {
     pool: PgPool,
@@ -65,24 +52,6 @@ impl Archives {
         let storage = storage.fetch_one(pool).await?;
         ensure!(s3_url.is_some() || !storage.uses_s3, "this site keeps archives in S3; name the bucket with --s3-url");
         Ok(Self { pool: pool.clone(), bucket: s3_url.map(|url| Bucket::open(url, &storage.site)).transpose()? })
-    }
-
-    /// The bytes commit with the rest of the caller's transaction, or not at all.
-    pub async fn insert(&self, db: &mut PgConnection, archives: &[&HashedArchive]) -> Result<Vec<ArchiveRef>> {
-        let rows = query!(
-            "WITH inserted AS (
-                 INSERT INTO archives (sha256, size, chunk_hashes)
-                 SELECT unnest($1::bytea[]), unnest($2::bigint[]), unnest($3::bytea[]) RETURNING id, sha256, size
-             )
-             SELECT * FROM inserted ORDER BY id",
-            &column(archives, |archive| archive.sha256) as _,
-            &column(archives, |archive| archive.bytes.len() as i64),
-            &column(archives, |archive| &archive.chunk_hashes[..]) as _
-        );
-        let rows = rows.fetch_all(&mut *db).await?;
-        insert_chunks(db, rows.iter().zip(archives).map(|(row, archive)| (row.id, &archive.bytes[..])).collect())
-            .await?;
-        Ok(column(&rows, |row| ArchiveRef::new(row.id, row.sha256, row.size)))
     }
 
     /// Returns whether there was anything left to remove. A copy in S3 goes a moment later.
@@ -186,32 +155,6 @@ impl Archives {
 pub(super) async fn present(db: impl PgExecutor<'_>) -> Result<Vec<ArchiveRef>> {
     let rows = query!("SELECT id, sha256, size FROM archives WHERE NOT purged ORDER BY id").fetch_all(db).await?;
     Ok(rows.into_iter().map(|row| ArchiveRef::new(row.id, row.sha256, row.size)).collect())
-}
-
-/// Takes the id and the bytes of each archive.
-pub(super) async fn insert_chunks(db: &mut PgConnection, archives: Vec<(i64, &[u8])>) -> Result<()> {
-    // The binary format of COPY, in which Postgres stores one chunk while the next is on its way.
-    const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
-    const FIELDS: i16 = 3;
-    let mut copy =
-        db.copy_in_raw("COPY archive_chunks (archive_id, position, bytes) FROM STDIN (FORMAT binary)").await?;
-    let mut unsent = HEADER.to_vec();
-    for (id, bytes) in archives {
-        for (position, chunk) in (0_i32..).zip(bytes.chunks(CHUNK_BYTES)) {
-            unsent.put_i16(FIELDS);
-            for field in [&id.to_be_bytes(), &position.to_be_bytes()[..], chunk] {
-                unsent.put_i32(field.len() as i32);
-                unsent.put_slice(field);
-            }
-            if unsent.len() >= CHUNK_BYTES {
-                copy.send(&unsent[..]).await?;
-                unsent.clear();
-            }
-        }
-    }
-    unsent.put_i16(-1);
-    copy.send(unsent).await?;
-    Ok(copy.finish().await.map(drop)?)
 }
 
 fn corrupt(archive: ArchiveRef) -> Error {

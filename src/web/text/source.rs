@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use syntect::easy::ScopeRegionIterator;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
 
+use crate::locked;
 use crate::store::Weigh;
 use crate::web::show::Written;
 
@@ -73,7 +74,7 @@ impl Source {
 
 fn grammars() -> Arc<SyntaxSet> {
     static LOADED: Mutex<Weak<SyntaxSet>> = Mutex::new(Weak::new());
-    let mut loaded = LOADED.lock().expect("no panic under this lock");
+    let mut loaded = locked(&LOADED);
     loaded.upgrade().unwrap_or_else(|| {
         let grammars = Arc::new(SyntaxSet::load_defaults_newlines());
         *loaded = Arc::downgrade(&grammars);

@@ -22,6 +22,14 @@ fn a_private_marketplace_looks_like_a_missing_one() {
 }
 
 #[test]
+fn an_unknown_address_is_a_page_for_browsers_only() {
+    let server = Server::start();
+    server.anonymous().get("/m/team/nothing").problem(404, "not-found");
+    let browser = server.anonymous().with_header("accept", "text/html,application/xhtml+xml");
+    assert_contains(&browser.get("/m/team/nothing").expect(404).text(), "<h1>Not found</h1>");
+}
+
+#[test]
 fn readers_see_what_is_released_and_nothing_of_its_review() {
     let server = Server::start();
     furnish(&server.admin(), &server.service("author", "publisher"));

@@ -1,0 +1,79 @@
+//! Putting archives into Postgres.
+
+use bytes::BufMut;
+use sqlx::{PgConnection, query, query_scalar};
+
+use super::{ArchiveRef, Archives, CHUNK_BYTES};
+use crate::Result;
+use crate::model::Digest;
+use crate::store::column;
+
+pub struct ArchiveHashes {
+    whole: Digest,
+    chunks: Vec<u8>,
+}
+
+impl ArchiveHashes {
+    pub fn of(bytes: &[u8]) -> Self {
+        let chunks: Vec<_> = bytes.chunks(CHUNK_BYTES).map(|chunk| Digest::of(chunk).0).collect();
+        let whole = if let [only] = chunks[..] { Digest(only) } else { Digest::of(bytes) };
+        Self { whole, chunks: chunks.into_flattened() }
+    }
+}
+
+impl Archives {
+    /// Stores the bytes while their `hashes` are worked out. They commit with the rest of the caller's transaction.
+    /// The ids rise in the order given.
+    pub async fn insert<'a>(
+        &self,
+        db: &mut PgConnection,
+        zips: &[&[u8]],
+        hashes: impl Future<Output = Result<Vec<&'a ArchiveHashes>>>,
+    ) -> Result<Vec<ArchiveRef>> {
+        let ids = query_scalar!(
+            r#"SELECT nextval('archives_id_seq') AS "id!" FROM generate_series(1, $1)"#,
+            zips.len() as i32
+        );
+        let ids = ids.fetch_all(&mut *db).await?;
+        let (hashes, copied) =
+            tokio::join!(hashes, insert_chunks(db, ids.iter().copied().zip(zips.to_vec()).collect()));
+        let (hashes, sizes) = (copied.and(hashes)?, column(zips, |zip| zip.len() as i64));
+        query!(
+            "INSERT INTO archives (id, sha256, size, chunk_hashes)
+             SELECT unnest($1::bigint[]), unnest($2::bytea[]), unnest($3::bigint[]), unnest($4::bytea[])",
+            &ids,
+            &column(&hashes, |hashes| hashes.whole) as _,
+            &sizes,
+            &column(&hashes, |hashes| &hashes.chunks[..]) as _
+        )
+        .execute(db)
+        .await?;
+        Ok((0..ids.len()).map(|n| ArchiveRef::new(ids[n], hashes[n].whole, sizes[n])).collect())
+    }
+}
+
+/// Takes the id and the bytes of each archive.
+pub async fn insert_chunks(db: &mut PgConnection, archives: Vec<(i64, &[u8])>) -> Result<()> {
+    // The binary format of COPY, in which Postgres stores one chunk while the next is on its way.
+    const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
+    const FIELDS: i16 = 3;
+    let mut copy =
+        db.copy_in_raw("COPY archive_chunks (archive_id, position, bytes) FROM STDIN (FORMAT binary)").await?;
+    let mut unsent = HEADER.to_vec();
+    for (id, bytes) in archives {
+        for (position, chunk) in (0_i32..).zip(bytes.chunks(CHUNK_BYTES)) {
+            unsent.put_i16(FIELDS);
+            for field in [&id.to_be_bytes(), &position.to_be_bytes()[..], chunk] {
+                unsent.put_i32(field.len() as i32);
+                unsent.put_slice(field);
+            }
+            if unsent.len() >= CHUNK_BYTES {
+                copy.send(&unsent[..]).await?;
+                unsent.clear();
+            }
+        }
+    }
+    unsent.put_i16(-1);
+    copy.send(unsent).await?;
+    Ok(copy.finish().await.map(drop)?)
+}
