@@ -5,27 +5,27 @@
 //!
 //! - [`cli`]: the subcommands
 //! - [`server`]: puts the routers together and runs them
-//! - [`api`], [`web`], [`delivery`]: thin handlers, on top of [`http`]
-//! - [`registry`]: the rules, each action with its SQL
-//! - [`access`]: who is calling and what they may do
+//! - `api`, `web`, `delivery`: thin handlers, on top of `http`
+//! - `registry`: the rules, each action with its SQL
+//! - `access`: who is calling and what they may do
 //! - [`store`]: Postgres, caches and archive bytes
 //! - [`model`]: validated values
 
-pub mod access;
-pub mod api;
+mod access;
+mod api;
 pub mod cli;
-pub mod delivery;
+mod delivery;
 mod error;
-pub mod http;
+mod http;
 pub mod model;
-pub mod registry;
+mod registry;
 pub mod server;
 pub mod store;
-pub mod web;
+mod web;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
-pub use error::{Code, Error, Extensions, Result};
+use error::{Code, Error, Result};
 
 const USER_AGENT: &str = concat!("plugdepot/", env!("CARGO_PKG_VERSION"));
 

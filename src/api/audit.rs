@@ -9,8 +9,7 @@ use crate::Result;
 use crate::access::Caller;
 use crate::access::audit::{Entry, Filter};
 use crate::http::{Json, Query};
-use crate::model::{Page, Paging};
-use crate::store::json_text;
+use crate::model::{Page, Paging, json_text};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(list_audit_log)).routes(routes!(export_audit_log))

@@ -1,15 +1,16 @@
-use std::io::{Write, stderr, stdout};
-use std::path::{Path, PathBuf};
+use std::io::{Write, stdout};
+use std::path::Path;
 
 use anyhow::Result;
 use plugdepot_inspector::{Capability, Concern, Inspection, Unread, inspect};
 use plugdepot_loader::render::sarif;
-use plugdepot_loader::{Inventory, LeftOut, Limits, Loader, Plugin, Report};
+use plugdepot_loader::{Inventory, LeftOut, Report};
 use serde::Serialize;
 
 use super::diagnostics::{self, colour};
-use super::output::{Reported, Usage, say, say_json};
+use super::output::{Reported, say, say_json};
 use super::show;
+use super::source::Source;
 use crate::model::{Finding, text};
 use crate::server::LimitOptions;
 
@@ -30,50 +31,6 @@ pub struct Args {
     limits: LimitOptions,
 }
 
-// A plugin on disk. `check`, `pack` and `publish` all read it through here, and so see the same files.
-#[derive(clap::Args)]
-pub struct Source {
-    /// A plugin's folder or zip
-    pub path: PathBuf,
-    /// The name, for a plugin with no manifest
-    #[arg(long)]
-    name: Option<String>,
-    /// The version, for a plugin whose manifest has none
-    #[arg(long)]
-    version: Option<String>,
-}
-
-impl Source {
-    pub fn new(path: PathBuf) -> Self {
-        Self { path, name: None, version: None }
-    }
-
-    fn load(&self, limits: Limits) -> Result<Report> {
-        let loader = Loader::new().limits(limits).name(self.name.clone()).version(self.version.clone());
-        Ok(loader
-            .load_path(&self.path)
-            .map_err(|error| Usage(format!("cannot read {}: {error}", self.path.display())))?)
-    }
-
-    /// Says what was left out and, where the plugin is not valid, why.
-    pub fn load_valid(&self, limits: Limits) -> Result<Plugin> {
-        let report = self.load(limits)?;
-        diagnostics::note_left_out(&report.left_out);
-        if !report.is_valid() {
-            eprint!(
-                "{}",
-                diagnostics::with_source(diagnostics::all(&findings(&report), []), &report, colour(stderr()))
-            );
-        }
-        let valid = report.is_valid();
-        Ok(report.plugin.filter(|_| valid).ok_or(Reported)?)
-    }
-}
-
-fn findings(report: &Report) -> Vec<Finding> {
-    report.findings.iter().map(Finding::from).collect()
-}
-
 #[derive(Serialize)]
 struct Summary<'a> {
     name: Option<&'a str>,
@@ -89,7 +46,7 @@ struct Summary<'a> {
 
 pub fn run(args: Args) -> Result<()> {
     let report = args.source.load(args.limits.into())?;
-    let (plugin, findings) = (report.plugin.as_ref(), findings(&report));
+    let (plugin, findings) = (report.plugin.as_ref(), Finding::all_in(&report));
     let inspection = plugin.map(inspect).unwrap_or_default();
     let all = || diagnostics::all(&findings, &inspection.concerns);
     if args.json {

@@ -102,6 +102,10 @@ impl Client {
         })
     }
 
+    pub fn acting_as(&self, token: &Secret) -> Self {
+        Self { token: Some(token.clone()), ..self.clone() }
+    }
+
     /// Prints `value` as JSON if that was asked for, and else the text.
     pub fn show<T: Serialize, D: Display>(&self, value: &T, text: impl FnOnce(&T) -> D) -> Result<()> {
         if self.json { say_json(value) } else { say(text(value)) }
@@ -191,7 +195,7 @@ impl Client {
     ) -> Result<Vec<T>> {
         let (mut items, mut cursor) = (Vec::new(), None);
         while items.len() < most {
-            let paging = Paging { cursor, limit: Some((most - items.len()).min(500) as u32) };
+            let paging = Paging { cursor, limit: Some((most - items.len()).min(Paging::MAX_ITEMS as usize) as u32) };
             let page: Page<T> = self.fetch(self.request(Method::GET, path).query(filter).query(&paging)).await?;
             items.extend(page.items);
             let Some(next) = page.next else { break };

@@ -3,10 +3,10 @@ use std::path::Path;
 use anyhow::Result;
 use reqwest::Method;
 
-use super::check::Source;
 use super::client::{Client, has_code};
 use super::output::Usage;
 use super::pull::download;
+use super::source::Source;
 use super::spec::ReleaseSpec;
 use crate::Code;
 use crate::model::{PluginName, Version};

@@ -3,8 +3,7 @@
 use anyhow::Result;
 
 use super::client::Client;
-use super::output::{confirm, note, or_dash, table, time};
-use super::show::sections;
+use super::output::{confirm, note, or_dash, sections, table, time};
 use crate::model::text;
 use crate::registry::{Effect, Listing, Recall};
 

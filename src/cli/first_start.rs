@@ -1,13 +1,14 @@
 //! What a first start prints, once: the tokens, a link to sign in, and commands that are ready to paste.
 
+use std::fs;
 use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 
+use super::files::write_private;
 use super::output::{note, say};
-use super::saved::write_private;
+use super::shell::{program, quoted};
 use crate::access::Secret;
 use crate::model::{CatalogName, MarketplaceName, PublicUrl};
 use crate::registry::FirstStart;
@@ -84,16 +85,4 @@ fn example(data: &Path) -> Result<PathBuf> {
         fs::write(file, text)?;
     }
     Ok(copy)
-}
-
-/// The bare name, where a shell would find this same binary by it.
-pub fn program() -> PathBuf {
-    let this = env::current_exe().ok();
-    let path = env::var_os("PATH").unwrap_or_default();
-    let found = env::split_paths(&path).find_map(|folder| folder.join("plugdepot").canonicalize().ok());
-    this.filter(|this| Some(this) != found.as_ref()).unwrap_or_else(|| "plugdepot".into())
-}
-
-pub fn quoted(path: &Path) -> String {
-    shlex::try_quote(&path.to_string_lossy()).expect("a path holds no NUL").into_owned()
 }

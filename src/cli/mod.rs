@@ -8,8 +8,11 @@ mod client;
 mod connect;
 mod diagnostics;
 mod diff;
+mod document;
 mod effect;
+mod files;
 mod first_start;
+mod import;
 mod link;
 mod marketplace;
 mod member;
@@ -24,7 +27,9 @@ mod review;
 mod saved;
 mod search;
 mod serve;
+mod shell;
 mod show;
+mod source;
 mod spec;
 mod token;
 mod user;
@@ -54,6 +59,8 @@ enum Command {
     Account(account::Command),
     #[command(flatten)]
     Connect(connect::Command),
+    /// Bring in the plugins of an existing marketplace
+    Import(Remote<import::Args>),
     /// Find plugins
     Search(Remote<search::Args>),
     /// Show a plugin or one of its releases
@@ -116,6 +123,7 @@ fn run(command: Command) -> Result<()> {
         Command::Publish(args) => args.run(publish::run),
         Command::Account(command) => account::run(command),
         Command::Connect(command) => connect::run(command),
+        Command::Import(args) => args.run(import::run),
         Command::Search(args) => args.run(search::run),
         Command::Show(args) => args.run(show::run),
         Command::Pull(args) => args.run(pull::run),

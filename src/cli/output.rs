@@ -72,6 +72,12 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
     String::from_utf8_lossy(&aligned).lines().map(|line| format!("{}\n", line.trim_end())).collect()
 }
 
+/// Those that are not empty, with a blank line between them.
+pub fn sections(sections: impl IntoIterator<Item = String>) -> String {
+    let sections = sections.into_iter().filter(|section| !section.is_empty());
+    sections.map(|section| section.trim_end().to_owned()).collect::<Vec<_>>().join("\n\n")
+}
+
 pub fn or_dash(value: Option<impl Display>) -> String {
     value.map_or_else(|| "-".to_owned(), |value| value.to_string())
 }

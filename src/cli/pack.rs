@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use serde_json::json;
 
-use super::check::Source;
 use super::output::{say, say_json};
+use super::source::Source;
 use crate::model::{Digest, text};
 use crate::server::LimitOptions;
 

@@ -6,8 +6,8 @@ use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::{Body, Method};
 
 use super::account::ci;
-use super::check::Source;
 use super::client::{Client, has_code};
+use super::source::Source;
 use super::{diagnostics, output};
 use crate::Code;
 use crate::model::{CatalogName, ChannelName, ReleaseState};
@@ -34,7 +34,7 @@ pub async fn run(client: &Client, args: Args) -> Result<()> {
         UploadOptions { channel: args.channel.map(|name| name.to_string()), notes: args.notes, ..Default::default() };
     let published = upload(&with_credential(client).await?, zip.into(), &options).await?;
     if !client.json {
-        let open = published.concerns.iter().filter(|judged| judged.new && judged.waiver.is_none());
+        let open = published.concerns.iter().filter(|judged| judged.is_open());
         eprint!(
             "{}",
             diagnostics::of_server(&published.findings, &open.map(|judged| &judged.concern).collect::<Vec<_>>())

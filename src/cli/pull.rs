@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::client::Client;
 use super::output::progress;
 use super::spec::PluginSpec;
-use crate::model::{CatalogName, ChannelName, Digest, text};
+use crate::model::{ChannelName, Digest, text};
 use crate::registry::{NO_LIMITS, Plugin, Release};
 
 #[derive(clap::Args)]
@@ -47,12 +47,7 @@ pub async fn run(client: &Client, args: Args) -> Result<()> {
 
 /// The release's files, checked against its sha256.
 pub async fn download(client: &Client, release: &Release) -> Result<Files> {
-    let Release { marketplace, plugin, version, .. } = release;
-    let url = match release.state.is_released() {
-        true => client.url.archive(&CatalogName::stable(marketplace), plugin, version),
-        false => client.url.submission(&release.path()),
-    };
-    let mut response = client.send(client.http.get(url)).await?;
+    let mut response = client.send(client.http.get(format!("{}{}", client.url, release.zip_path()))).await?;
     let (mut zip, progress) = (Vec::new(), progress("Downloading", release.size));
     while let Some(piece) = response.chunk().await?.filter(|_| zip.len() as u64 <= release.size) {
         progress.inc(piece.len() as u64);

@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::client::{Client, segment};
-use super::output::{or_dash, table, time};
+use super::output::{or_dash, sections, table, time};
 use super::spec::ReleaseSpec;
 use super::{diff, effect, show};
 use crate::api::Decided;
@@ -131,7 +131,7 @@ async fn show(client: &Client, release: &ReleaseSpec) -> Result<()> {
                 entry.text.iter().flat_map(|text| text.lines()).map(|line| format!("  {line}\n")).collect::<String>();
             format!("{} {} {}\n{words}", time(entry.at), or_dash(entry.actor.as_ref()), entry.event)
         };
-        show::sections([
+        sections([
             show::release(&detail.release),
             show::review_notes(&detail),
             show::capabilities(&[], &detail.unread),

@@ -1,15 +1,15 @@
 //! What `login` and `setup` remember.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
+use super::files::write_private;
 use crate::access::Secret;
 use crate::model::{Digest, MarketplaceName, PublicUrl};
 
@@ -67,23 +67,4 @@ impl Saved {
     pub fn save(&self) -> Result<()> {
         write_private(&Self::path()?, &serde_json::to_string_pretty(self)?)
     }
-}
-
-/// Writes one line to a file of mode 0600.
-pub fn write_private(path: &Path, text: &str) -> Result<()> {
-    write_whole(path, &format!("{text}\n"), None)
-}
-
-/// Writes a whole file, or leaves the old one. Its mode is 0600 unless one is given.
-pub fn write_whole(path: &Path, text: &str, mode: Option<Permissions>) -> Result<()> {
-    let write = || -> Result<()> {
-        let folder = path.parent().context("it has no folder")?;
-        fs::create_dir_all(folder)?;
-        let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        mode.map(|mode| file.as_file().set_permissions(mode)).transpose()?;
-        file.as_file().sync_all()?;
-        Ok(file.persist(path).map(drop)?)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }

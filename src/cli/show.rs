@@ -4,7 +4,7 @@ use plugdepot_inspector::{Capability, Unread};
 use serde_json::json;
 
 use super::client::Client;
-use super::output::{joined, or_dash, table, time};
+use super::output::{joined, or_dash, sections, table, time};
 use super::spec::PluginSpec;
 use crate::model::text;
 use crate::registry::{JudgedConcern, Plugin, Release, ReleaseDetail};
@@ -29,11 +29,6 @@ pub async fn run(client: &Client, Args { plugin: PluginSpec { name, version } }:
     let plugin: Plugin = client.get(&client.plugin_path(&name, "")).await?;
     let releases: Vec<Release> = client.list(&client.plugin_path(&name, "/releases")).await?;
     client.show(&json!({ "plugin": plugin, "releases": releases }), |_| overview(&plugin, &releases))
-}
-
-pub fn sections(sections: impl IntoIterator<Item = String>) -> String {
-    let sections = sections.into_iter().filter(|section| !section.is_empty());
-    sections.map(|section| section.trim_end().to_owned()).collect::<Vec<_>>().join("\n\n")
 }
 
 fn fields<const N: usize>(fields: [(&str, Option<String>); N]) -> String {

@@ -24,9 +24,15 @@ pub struct Problem {
 #[derive(Clone)]
 pub struct Cause(pub String);
 
+impl Cause {
+    pub fn of(error: &Error) -> Option<Extension<Self>> {
+        error.cause.is_some().then(|| Extension(Self(error.chain())))
+    }
+}
+
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let cause = self.cause.is_some().then(|| Extension(Cause(self.chain())));
+        let cause = Cause::of(&self);
         let status = self.code.status();
         let problem = Problem {
             r#type: "about:blank".to_owned(),

@@ -34,14 +34,6 @@ impl Agent {
         let verb = if self == Self::Codex { "add" } else { "install" };
         format!("{} plugin {verb} {plugin}@{catalog}", self.program())
     }
-
-    pub fn update_command(self, catalog: &CatalogName, plugin: &PluginName) -> String {
-        let program = self.program();
-        match self {
-            Self::Codex => format!("{program} plugin marketplace upgrade {catalog}"),
-            _ => format!("{program} plugin marketplace update {catalog} && {program} plugin update {plugin}@{catalog}"),
-        }
-    }
 }
 
 /// Signs in and connects Claude Code, with no token to paste.

@@ -28,6 +28,10 @@ impl Finding {
         Self { code, severity: Severity::Error, file: None, line: None, message, fix, fingerprint: None }
     }
 
+    pub fn all_in(report: &loader::Report) -> Vec<Self> {
+        report.findings.iter().map(Self::from).collect()
+    }
+
     pub fn at(self, file: &str, line: Option<u32>) -> Self {
         Self { file: Some(file.to_owned()), line, ..self }
     }

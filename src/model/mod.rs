@@ -24,6 +24,11 @@ pub use rights::{Role, Scope, TokenKind, UserKind};
 pub use settings::{Marketplace, ReviewPolicy, RuleAction, Settings, SettingsPatch, Visibility};
 pub use version::Version;
 
+/// For our own types, which always serialise.
+pub fn json_text(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("our maps have string keys")
+}
+
 /// Why a string is not a valid value.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]

@@ -21,10 +21,11 @@ pub struct Page<T> {
 }
 
 impl Paging {
-    pub const LARGEST: Self = Self { cursor: None, limit: Some(500) };
+    pub const MAX_ITEMS: u32 = 500;
+    pub const LARGEST: Self = Self { cursor: None, limit: Some(Self::MAX_ITEMS) };
 
     fn size(self) -> usize {
-        self.limit.unwrap_or(50).clamp(1, 500) as usize
+        self.limit.unwrap_or(50).clamp(1, Self::MAX_ITEMS) as usize
     }
 
     /// The SQL `LIMIT`. The extra row tells whether another page follows.

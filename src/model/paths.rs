@@ -1,4 +1,4 @@
-//! How a request names a marketplace, a plugin or a release.
+//! How a request names a marketplace, a plugin or a release. The path of a page leaves out the sub-path.
 
 use std::fmt;
 
@@ -28,6 +28,12 @@ pub struct ReleasePath {
     pub version: Version,
 }
 
+impl MarketplaceName {
+    pub fn page(&self) -> String {
+        format!("/m/{self}")
+    }
+}
+
 impl PluginPath {
     pub fn new(marketplace: &MarketplaceName, plugin: &PluginName) -> Self {
         Self { marketplace: marketplace.clone(), plugin: plugin.clone() }
@@ -36,11 +42,19 @@ impl PluginPath {
     pub fn release(&self, version: &Version) -> ReleasePath {
         ReleasePath { marketplace: self.marketplace.clone(), plugin: self.plugin.clone(), version: version.clone() }
     }
+
+    pub fn page(&self) -> String {
+        format!("{}/plugins/{}", self.marketplace.page(), self.plugin)
+    }
 }
 
 impl ReleasePath {
     pub fn plugin_path(&self) -> PluginPath {
         PluginPath::new(&self.marketplace, &self.plugin)
+    }
+
+    pub fn page(&self) -> String {
+        format!("{}/releases/{}", self.plugin_path().page(), self.version)
     }
 }
 

@@ -5,9 +5,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
-use super::{CatalogName, Invalid, PluginName, PluginPath, ReleasePath, Version};
+use super::{CatalogName, Invalid, PluginName, Version};
 
-/// Where clients reach the server. Every URL that it hands out is built here, never from request headers.
+/// Where clients reach the server. Every URL that it hands out starts with this, and never comes from request headers.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct PublicUrl(Url);
@@ -58,21 +58,8 @@ impl PublicUrl {
         format!("{self}/m/{catalog}/archives/{plugin}/{version}.zip")
     }
 
-    /// Any release that is not revoked, for its owners and for reviewers.
-    pub fn submission(&self, path: &ReleasePath) -> String {
-        format!("{self}/m/{}/submissions/{}/{}.zip", path.marketplace, path.plugin, path.version)
-    }
-
     pub fn plugin_repository(&self, catalog: &CatalogName, plugin: &PluginName) -> String {
         format!("{self}/m/{catalog}/git/{plugin}.git")
-    }
-
-    pub fn plugin_page(&self, path: &PluginPath) -> String {
-        format!("{self}/m/{}/plugins/{}", path.marketplace, path.plugin)
-    }
-
-    pub fn release_page(&self, path: &ReleasePath) -> String {
-        format!("{}/releases/{}", self.plugin_page(&path.plugin_path()), path.version)
     }
 
     /// One of the URLs above, with `secret` as its Basic password.

@@ -3,8 +3,9 @@ use serde_json::json;
 use sqlx::query;
 use utoipa::ToSchema;
 
-use super::edit::{Edit, prose};
+use super::edit::Edit;
 use super::lookup::FoundRelease;
+use super::user_text::prose;
 use super::{Effect, Registry};
 use crate::access::{Action, Caller, Principal};
 use crate::model::{

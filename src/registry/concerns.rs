@@ -23,8 +23,13 @@ pub struct JudgedConcern {
 }
 
 impl JudgedConcern {
-    pub fn is_open(&self, severity: Severity) -> bool {
-        self.new && self.waiver.is_none() && self.concern.severity == severity
+    /// Whether it still needs a reviewer's eye.
+    pub fn is_open(&self) -> bool {
+        self.new && self.waiver.is_none()
+    }
+
+    pub fn is_open_at(&self, severity: Severity) -> bool {
+        self.is_open() && self.concern.severity == severity
     }
 }
 

@@ -3,8 +3,9 @@
 use serde_json::json;
 use sqlx::query;
 
-use super::edit::{Edit, prose, required_prose};
+use super::edit::Edit;
 use super::lookup::FoundRelease;
+use super::user_text::{prose, required_prose};
 use super::{Effect, Registry, Verdict};
 use crate::Result;
 use crate::access::{Action, Caller};

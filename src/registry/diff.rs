@@ -1,11 +1,11 @@
-use plugdepot_inspector::{Diff, Inspection, diff, inspect};
-use plugdepot_loader::{Files, Plugin};
+use plugdepot_inspector::{Diff, diff};
+use plugdepot_loader::Files;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Registry;
 use super::baseline::baseline;
-use super::release_files::stored_plugin;
+use super::release_files::inspected;
 use crate::Result;
 use crate::access::{Action, Caller};
 use crate::model::{ReleasePath, Version};
@@ -16,13 +16,6 @@ pub struct ReleaseDiff {
     pub against: Option<Version>,
     #[serde(flatten)]
     pub diff: Diff,
-}
-
-/// Both sides are inspected afresh, so that a change of rules never shows as a change of the plugin.
-pub(super) fn inspected(files: Files) -> Result<(Plugin, Inspection)> {
-    let plugin = stored_plugin(files)?;
-    let inspection = inspect(&plugin);
-    Ok((plugin, inspection))
 }
 
 impl Registry {
@@ -45,6 +38,7 @@ impl Registry {
     }
 }
 
+/// Both sides are inspected afresh, so that a change of rules never shows as a change of the plugin.
 /// With no `old`, everything shows as added.
 pub fn compare(old: Option<Files>, new: Files) -> Result<Diff> {
     let (old, new) = (old.map(inspected).transpose()?, inspected(new)?);

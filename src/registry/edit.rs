@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use plugdepot_inspector::redact;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sqlx::{query, query_scalar};
@@ -16,7 +15,7 @@ use crate::access::audit::Event;
 use crate::access::{Action, Caller};
 use crate::model::{Marketplace, ReleaseState, text};
 use crate::store::{Change, Topic, column};
-use crate::{Code, Error, Result};
+use crate::{Code, Result};
 
 /// What a change did or, in a dry run, would do.
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -150,19 +149,4 @@ impl Edit<'_> {
         }
         Ok(Effect { releases, ..effect })
     }
-}
-
-/// A reason, comment or note as it is stored. Secrets are taken out first, because the audit log cannot be edited.
-pub(super) fn prose(what: &str, text: Option<&str>) -> Result<Option<String>> {
-    const MAX_BYTES: usize = 10_000;
-    match text.map(str::trim).filter(|text| !text.is_empty()) {
-        Some(text) if text.len() > MAX_BYTES => {
-            Err(Error::invalid(format!("the {what} is longer than {MAX_BYTES} bytes")))
-        }
-        text => Ok(text.map(|text| redact(text).into_owned())),
-    }
-}
-
-pub(super) fn required_prose(what: &str, text: Option<&str>) -> Result<String> {
-    prose(what, text)?.ok_or_else(|| Error::invalid(format!("give a {what}")))
 }

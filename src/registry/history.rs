@@ -6,7 +6,7 @@ use sqlx::query_as;
 use utoipa::ToSchema;
 
 use super::Registry;
-use super::edit::required_prose;
+use super::user_text::required_prose;
 use crate::Result;
 use crate::access::audit::Event;
 use crate::access::{Action, Caller};

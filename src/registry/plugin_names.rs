@@ -6,6 +6,7 @@ use sqlx::{query, query_scalar};
 use utoipa::ToSchema;
 
 use super::catalog::room_for_rename;
+use super::user_text::prose;
 use super::{Effect, Listing, Recall, Registry};
 use crate::access::{Action, Caller};
 use crate::model::{PluginName, PluginPath};
@@ -86,7 +87,7 @@ impl Registry {
 
     async fn set_removed(&self, caller: &Caller, path: &PluginPath, removed: bool, recall: Recall) -> Result<Effect> {
         let plugin = self.plugin_to(Action::Administer, caller, path).await?;
-        let reason = super::edit::prose("reason", recall.reason.as_deref())?;
+        let reason = prose("reason", recall.reason.as_deref())?;
         let mut edit = self.edit(caller, &plugin.marketplace).await?;
         let changed = query!("UPDATE plugins SET removed = $2 WHERE id = $1 AND removed <> $2", plugin.id, removed);
         if changed.execute(&mut *edit.db).await?.rows_affected() == 0 {

@@ -3,7 +3,7 @@ use sqlx::{query, query_as};
 use utoipa::ToSchema;
 
 use super::Registry;
-use super::release_detail::display_text;
+use super::user_text::display_text;
 use crate::access::{Action, Caller};
 use crate::model::{ChannelName, Grantee, Label, MarketplaceName, PluginName, PluginPath, Version};
 use crate::{Error, Result};
@@ -53,6 +53,10 @@ pub struct PluginPatch {
     pub default_enabled: Option<bool>,
 }
 
+impl PluginPatch {
+    pub const MAX_TAGS: usize = 10;
+}
+
 impl Registry {
     pub async fn plugin(&self, caller: &Caller, path: &PluginPath) -> Result<Plugin> {
         let found = self.plugin_to(Action::Read, caller, path).await?;
@@ -98,7 +102,11 @@ impl Registry {
 
     pub async fn update_plugin(&self, caller: &Caller, path: &PluginPath, patch: PluginPatch) -> Result<Plugin> {
         let plugin = self.plugin_to(Action::Administer, caller, path).await?;
-        if patch.tags.as_ref().is_some_and(|tags| tags.len() > 10 || tags.iter().any(|tag| tag.as_str().len() > 64)) {
+        if patch
+            .tags
+            .as_ref()
+            .is_some_and(|tags| tags.len() > PluginPatch::MAX_TAGS || tags.iter().any(|tag| tag.as_str().len() > 64))
+        {
             return Err(Error::invalid("a plugin has at most 10 tags, each of at most 64 bytes"));
         }
         let category = bounded("category", patch.category.as_deref(), 64)?;

@@ -7,8 +7,9 @@ use sqlx::{query, query_scalar};
 use utoipa::ToSchema;
 
 use super::download_counts::downloaders;
-use super::edit::{Edit, prose};
+use super::edit::Edit;
 use super::lookup::FoundRelease;
+use super::user_text::prose;
 use super::{Effect, Registry, Verdict};
 use crate::access::{Action, Caller};
 use crate::model::ReleaseState::{Approved, Pending, Revoked, Yanked};

@@ -5,11 +5,11 @@ use serde_json::json;
 use sqlx::query;
 
 use super::Registry;
-use super::diff::inspected;
+use super::release_files::inspected;
 use crate::access::Caller;
 use crate::access::audit::Event;
-use crate::model::{Marketplace, text};
-use crate::store::{ArchiveRef, json_text};
+use crate::model::{Marketplace, json_text, text};
+use crate::store::ArchiveRef;
 use crate::{Code, Result};
 
 impl Registry {

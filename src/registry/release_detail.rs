@@ -1,6 +1,6 @@
 //! All that is known about one release.
 
-use plugdepot_inspector::{Capability, Inspection, Unread, redact};
+use plugdepot_inspector::{Capability, Inspection, Unread};
 use plugdepot_loader::{self as loader, ComponentSummary, Inventory};
 use serde::{Deserialize, Serialize};
 use sqlx::{query, query_as};
@@ -9,10 +9,11 @@ use utoipa::ToSchema;
 use super::baseline::baseline;
 use super::concerns::{Judge, JudgedConcern};
 use super::releases::release_by_id;
+use super::user_text::display_text;
 use super::{Registry, Release};
 use crate::Result;
 use crate::access::{Action, Caller};
-use crate::model::{Digest, Finding, PluginName, ReleasePath, text};
+use crate::model::{Digest, Finding, PluginName, ReleasePath};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ReleaseDetail {
@@ -90,11 +91,6 @@ impl Contents {
             files: files.collect(),
         }
     }
-}
-
-/// Text from an upload as it is stored for lists and catalogs.
-pub(super) fn display_text(text: &str, max_chars: usize) -> String {
-    text::one_line(&redact(text), max_chars)
 }
 
 impl Registry {

@@ -1,6 +1,7 @@
 //! Unpacking stored releases, in memory.
 
-use plugdepot_loader::{self as loader, Files, Limits, Loader};
+use plugdepot_inspector::{Inspection, inspect};
+use plugdepot_loader::{Files, Limits, Loader, Plugin};
 
 use super::Registry;
 use crate::access::{Action, Caller};
@@ -56,8 +57,10 @@ pub(super) fn stored_files(zip: &[u8]) -> Result<Files> {
     Files::from_zip(zip, NO_LIMITS).map_err(Error::internal)
 }
 
-/// The plugin in the files of a stored release.
-pub(super) fn stored_plugin(files: Files) -> Result<loader::Plugin> {
+/// The plugin in the files of a stored release, and what today's rules find in it.
+pub(super) fn inspected(files: Files) -> Result<(Plugin, Inspection)> {
     let report = Loader::new().limits(NO_LIMITS).load_files(files);
-    report.plugin.ok_or_else(|| Error::internal(anyhow::anyhow!("a stored release no longer loads")))
+    let plugin = report.plugin.ok_or_else(|| Error::internal(anyhow::anyhow!("a stored release no longer loads")))?;
+    let inspection = inspect(&plugin);
+    Ok((plugin, inspection))
 }

@@ -43,6 +43,12 @@ impl Release {
     pub fn path(&self) -> ReleasePath {
         PluginPath::new(&self.marketplace, &self.plugin).release(&self.version)
     }
+
+    /// Where its zip is, below the public URL. Until it is released, that is for its owners and reviewers only.
+    pub fn zip_path(&self) -> String {
+        let shelf = if self.state.is_released() { "archives" } else { "submissions" };
+        format!("/m/{}/{shelf}/{}/{}.zip", self.marketplace, self.plugin, self.version)
+    }
 }
 
 impl Registry {

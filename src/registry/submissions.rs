@@ -99,7 +99,7 @@ async fn risk(db: &mut PgConnection, marketplace: &Marketplace, release: &Releas
     let baseline = baseline(db, row.plugin_id, &release.version).await?;
     let concerns =
         Judge::load(db, marketplace, &release.plugin, &row.inspection.concerns).await?.judge(baseline.as_ref());
-    let open = |severity| concerns.iter().filter(|concern| concern.is_open(severity)).count();
+    let open = |severity| concerns.iter().filter(|concern| concern.is_open_at(severity)).count();
     let capabilities = diff_capabilities(baseline.as_ref().map(|baseline| &baseline.inspection), &row.inspection);
     Ok(Risk {
         against: baseline.map(|baseline| baseline.version),

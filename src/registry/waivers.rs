@@ -9,7 +9,7 @@ use sqlx::{PgConnection, query, query_as};
 use utoipa::ToSchema;
 
 use super::Registry;
-use super::edit::required_prose;
+use super::user_text::required_prose;
 use crate::access::{Action, Caller, Target};
 use crate::model::{Label, Marketplace, Page, Paging, PluginName, PluginPath, UserName};
 use crate::store::column;

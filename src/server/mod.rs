@@ -27,7 +27,7 @@ use crate::store::{Database, Jobs};
 use crate::{Code, api, web};
 
 pub struct Server {
-    pub registry: Arc<Registry>,
+    pub(crate) registry: Arc<Registry>,
     delivery: Arc<Delivery>,
     listener: Listener,
     router: Router,
@@ -61,7 +61,10 @@ impl Server {
         self.registry.schedule(&mut jobs);
         self.delivery.schedule(&mut jobs);
         // Left to itself, the allocator gives memory back only while it is being asked for more.
-        jobs.every(Duration::from_secs(5), "free memory", &(), |()| async { Ok(mimalloc::collect(true)) });
+        jobs.every(Duration::from_secs(5), "free memory", &(), |()| async {
+            mimalloc::collect(true);
+            Ok(())
+        });
 
         tracing::info!("listening on {}, as {}", self.listener.address, self.registry.access.url);
         self.listener.serve(self.router, stop).await;

@@ -44,7 +44,7 @@ pub struct ServeOptions {
     #[arg(long, env = "PLUGDEPOT_UPLOAD_MEMORY", value_name = "SIZE", default_value = "192MiB")]
     upload_memory: ByteSize,
     #[command(flatten)]
-    pub sign_in: SignInOptions,
+    pub(super) sign_in: SignInOptions,
     #[command(flatten)]
     limits: LimitOptions,
     #[command(flatten)]

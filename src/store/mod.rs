@@ -73,11 +73,6 @@ impl Store {
     }
 }
 
-/// A value for a `json` column, bound as `$1::text::json`. Bound as JSON it would pass through `jsonb`.
-pub fn json_text(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("stored values have string keys")
-}
-
 /// One field of each row, for a statement that takes many rows as arrays.
 pub fn column<'a, R, T>(rows: &'a [R], field: impl FnMut(&'a R) -> T) -> Vec<T> {
     rows.iter().map(field).collect()

@@ -6,7 +6,7 @@ use askama::Template;
 use axum::response::Response;
 use axum::routing::get;
 
-use super::show::{self, Count, Located, Moment};
+use super::show::{self, Count, Moment};
 use super::{App, Form, Frame, MARKETPLACE, Routes, render};
 use crate::Result;
 use crate::access::{Action, Caller};

@@ -130,6 +130,6 @@ impl Frame {
             ("Review", "/review", may(Action::Review)),
             ("Admin", "/admin", may(Action::Administer)),
         ];
-        self.tabs(&format!("/m/{}", marketplace.name), &tabs)
+        self.tabs(&marketplace.name.page(), &tabs)
     }
 }

@@ -4,7 +4,7 @@ use askama::Template;
 use axum::response::Response;
 use axum::routing::get;
 
-use super::show::{self, Located, Moment};
+use super::show::{self, Moment};
 use super::{App, Frame, MARKETPLACE, Routes, render};
 use crate::Result;
 use crate::access::{Action, Caller};

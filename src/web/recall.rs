@@ -4,7 +4,7 @@ use askama::Template;
 use axum::response::Response;
 use axum::routing::post;
 
-use super::show::{Count, Located, Moment};
+use super::show::{Count, Moment};
 use super::{App, Form, Frame, PLUGIN, RELEASE, Routes, render};
 use crate::Result;
 use crate::access::Caller;

@@ -5,7 +5,7 @@ use chrono::{DateTime, SubsecRound, Utc};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use plugdepot_inspector::{CapabilityKind, visible};
 
-use crate::model::{MarketplaceName, PluginPath, ReleasePath, text};
+use crate::model::{ReleasePath, text};
 
 /// The keys of the loader's inventory, each with its name in the singular.
 pub const COMPONENT_KINDS: &[(&str, &str)] = &[
@@ -48,29 +48,6 @@ pub fn capability_kind(kind: &CapabilityKind) -> &'static str {
         Command => "Command",
         Agent => "Agent",
         OutputStyle => "Output style",
-    }
-}
-
-pub trait Located {
-    /// The path of its page, without the sub-path.
-    fn page(&self) -> String;
-}
-
-impl Located for MarketplaceName {
-    fn page(&self) -> String {
-        format!("/m/{self}")
-    }
-}
-
-impl Located for PluginPath {
-    fn page(&self) -> String {
-        format!("{}/plugins/{}", self.marketplace.page(), self.plugin)
-    }
-}
-
-impl Located for ReleasePath {
-    fn page(&self) -> String {
-        format!("{}/releases/{}", self.plugin_path().page(), self.version)
     }
 }
 

@@ -52,7 +52,7 @@ fn archives_move_to_s3_and_back_and_are_served_throughout() {
     let filer = Api::new(FILER).with_header("accept", "application/json");
     let objects = || filer.get(&folder).text().matches("FullPath").count();
 
-    // A move that is stopped goes on where it was.
+    // A move that is killed at any point can be run again.
     let mut stopped = Process::spawn(with_bucket(&mut server.operate("move-archives --to s3")));
     eventually("one has moved", || (database.count("archive_objects") > 0).then_some(()));
     stopped.stop(Signal::SIGKILL);

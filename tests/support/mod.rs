@@ -2,9 +2,11 @@
 #![allow(dead_code, unused_imports, reason = "each test binary uses a part of this")]
 
 mod api;
+pub mod browser;
 mod command;
 mod database;
 mod link;
+pub mod pages;
 mod plugin;
 mod server;
 mod stand_in;

@@ -4,11 +4,10 @@ use std::io::{Cursor, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use plugdepot_loader::MANIFEST_PATH;
 use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
 use zip::write::SimpleFileOptions;
-
-const MANIFEST: &str = ".claude-plugin/plugin.json";
 
 /// Each file's bytes, and whether it is executable.
 pub type Tree = BTreeMap<String, (Vec<u8>, bool)>;
@@ -22,7 +21,7 @@ impl Plugin {
         let manifest =
             json!({ "name": name, "version": version, "description": "For a test", "author": { "name": "Tester" } });
         Self(Tree::new())
-            .file(MANIFEST, manifest.to_string())
+            .file(MANIFEST_PATH, manifest.to_string())
             .file("skills/greet/SKILL.md", "---\ndescription: Greets. Use when asked to.\n---\nSay hello.\n")
     }
 
@@ -43,10 +42,10 @@ impl Plugin {
 
     /// Sets a key of the manifest. `null` removes it.
     pub fn manifest(self, key: &str, value: Value) -> Self {
-        let mut manifest: serde_json::Map<_, _> = serde_json::from_slice(&self.0[MANIFEST].0).unwrap();
+        let mut manifest: serde_json::Map<_, _> = serde_json::from_slice(&self.0[MANIFEST_PATH].0).unwrap();
         manifest.insert(key.to_owned(), value);
         manifest.retain(|_, value| !value.is_null());
-        self.file(MANIFEST, json!(manifest).to_string())
+        self.file(MANIFEST_PATH, json!(manifest).to_string())
     }
 
     pub fn needs(self, name: &str, range: &str) -> Self {

@@ -7,14 +7,15 @@ use tokio::task::JoinHandle;
 
 use super::block_on;
 
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Received {
     pub path: String,
+    pub query: Option<String>,
     pub headers: HeaderMap,
     pub body: String,
 }
 
-/// An HTTP server on loopback that stands in for an outside one. A redirect leads to `/redirected`.
+/// An HTTP server on loopback that stands in for an outside one. A redirect leads to the query, or to `/redirected`.
 pub struct StandIn {
     pub url: String,
     requests: Arc<Mutex<Vec<Received>>>,
@@ -28,10 +29,12 @@ impl StandIn {
         let handler = async move |request: Request| {
             let (parts, body) = request.into_parts();
             let body = String::from_utf8_lossy(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).into_owned();
-            let received = Received { path: parts.uri.path().to_owned(), headers: parts.headers, body };
+            let (path, query) = (parts.uri.path().to_owned(), parts.uri.query().map(str::to_owned));
+            let location = query.clone().unwrap_or_else(|| "/redirected".to_owned());
+            let received = Received { path, query, headers: parts.headers, body };
             let (status, body) = answer(&received);
             log.lock().unwrap().push(received);
-            (StatusCode::from_u16(status).unwrap(), [("location", "/redirected")], body).into_response()
+            (StatusCode::from_u16(status).unwrap(), [("location", location)], body).into_response()
         };
         block_on(async {
             let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();

@@ -53,7 +53,7 @@ pub async fn run(args: Args) -> Result<()> {
         Some(token) => token,
         None => approved_token(&client, &DeviceRequest { name, scopes }, !no_browser).await?,
     };
-    let client = Client { token: Some(token.clone()), ..client };
+    let client = client.acting_as(&token);
     let identity: Identity = client.get("/me").await?;
 
     let mut saved = Saved::load()?;
@@ -74,7 +74,7 @@ pub async fn logout(client: &Client, args: Logout) -> Result<()> {
     let server = saved.servers.remove(&client.url.to_string());
     let server = server.with_context(|| format!("you are not logged in to {}", client.url))?;
     if !args.keep_token {
-        let ended = end_token(&Client { token: Some(server.token), ..client.clone() }).await;
+        let ended = end_token(&client.acting_as(&server.token)).await;
         ended.context("the token could not be ended; --keep-token forgets it all the same")?;
     }
     saved.save()?;

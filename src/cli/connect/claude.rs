@@ -8,8 +8,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::document::Document;
-use crate::cli::saved::write_whole;
+use crate::cli::document::Document;
+use crate::cli::files::write_whole;
 use crate::model::{CatalogName, text};
 
 const MARKETPLACES: &str = "extraKnownMarketplaces";

@@ -1,9 +1,7 @@
-//! The commands that bring clients, and existing marketplaces, to a server.
+//! The commands that bring clients to a server.
 
 mod auth_header;
 mod claude;
-mod document;
-mod import;
 mod reader;
 mod setup;
 
@@ -19,14 +17,11 @@ pub enum Command {
     Setup(Remote<setup::Args>),
     /// Print a read-only credential, as Claude Code's `headersHelper`
     AuthHeader(auth_header::Args),
-    /// Bring in the plugins of an existing marketplace
-    Import(Remote<import::Args>),
 }
 
 pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Setup(args) => args.run(setup::run),
         Command::AuthHeader(args) => super::block_on(auth_header::run(args)),
-        Command::Import(args) => args.run(import::run),
     }
 }

@@ -65,17 +65,13 @@ async fn swap(client: &Client, new: Option<SavedReader>) -> Result<()> {
     }
     if let Some(old) = old {
         // It may be gone already. If it cannot be deleted now, it expires unused.
-        let _ = acting_as(client, &old.token).delete::<()>(&format!("/tokens/{}", old.id)).await;
+        let _ = client.acting_as(&old.token).delete::<()>(&format!("/tokens/{}", old.id)).await;
     }
     Ok(())
 }
 
 async fn is_revoked(client: &Client, reader: &SavedReader) -> bool {
-    acting_as(client, &reader.token).get::<Identity>("/me").await.is_err_and(|error| is_refused(&error))
-}
-
-pub fn acting_as(client: &Client, token: &Secret) -> Client {
-    Client { token: Some(token.clone()), ..client.clone() }
+    client.acting_as(&reader.token).get::<Identity>("/me").await.is_err_and(|error| is_refused(&error))
 }
 
 fn is_refused(error: &anyhow::Error) -> bool {

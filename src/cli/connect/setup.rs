@@ -3,12 +3,12 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::claude::{self, Settings};
-use super::reader::{IfRevoked, acting_as, read_only_token};
+use super::reader::{IfRevoked, read_only_token};
 use crate::access::{Identity, Secret};
 use crate::cli::client::Client;
-use crate::cli::first_start::{program, quoted};
 use crate::cli::output::{note, say_json};
 use crate::cli::saved::{Saved, SavedServer};
+use crate::cli::shell::{program, quoted};
 use crate::model::connect::{self, AUTH_HELPER, Rollout};
 use crate::model::{CatalogName, ChannelName, Marketplace, PluginName, PublicUrl, text};
 
@@ -110,7 +110,7 @@ async fn source(client: &Client, marketplace: &Marketplace, catalog: &CatalogNam
         return Ok(connect::source(&catalog_url));
     };
     let token = read_only_token(client, IfRevoked::Replace).await?;
-    listed(&acting_as(client, &token), catalog).await?;
+    listed(&client.acting_as(&token), catalog).await?;
     if !client.url.is_https() {
         note("Claude Code runs no helper over http, so its settings hold a read-only token.");
         return Ok(connect::source(&PublicUrl::with_password(&catalog_url, token.expose())));

@@ -13,6 +13,7 @@ use self::protocol::Command;
 use super::{Delivery, LARGEST_CACHED, Transport};
 use crate::http::{Path, Visitor};
 use crate::model::CatalogName;
+use crate::registry::catalog::CATALOG_PATH;
 use crate::registry::git_objects::{Commit, GitFile};
 use crate::registry::{Downloadable, Shelf};
 use crate::store::{Epoch, Reservation};
@@ -77,8 +78,7 @@ pub(super) async fn upload_catalog(
     let command = Command::read(request).await?;
     let answer = move || {
         let json = catalog.plain(credential.as_ref());
-        let commit =
-            Commit::new([GitFile { path: ".claude-plugin/marketplace.json", bytes: &json, executable: false }]);
+        let commit = Commit::new([GitFile { path: CATALOG_PATH, bytes: &json, executable: false }]);
         match command {
             Command::ListRefs => protocol::refs(Some(&commit.id()), None),
             Command::Fetch(fetch) if fetch.wants == [commit.id()] => fetch.answer(commit.pack().into()),

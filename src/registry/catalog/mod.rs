@@ -19,8 +19,10 @@ use crate::access::DOWNLOAD_CREDENTIAL_LEN;
 use crate::model::{CatalogName, PluginName, PublicUrl, Settings};
 use crate::{Error, Result};
 
+/// Where a marketplace's folder or repository has its catalog.
+pub const CATALOG_PATH: &str = ".claude-plugin/marketplace.json";
 /// The client refuses a catalog of one byte more.
-const MAX_BYTES: usize = 5 << 20;
+pub const MAX_BYTES: usize = 5 << 20;
 
 /// How a catalog's entries point at their releases.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

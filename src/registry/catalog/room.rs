@@ -9,9 +9,8 @@ use sqlx::types::Json;
 use super::entry::{Detail, Listed, Sources};
 use super::{Form, MAX_BYTES};
 use crate::access::DOWNLOAD_CREDENTIAL_LEN;
-use crate::model::{CatalogName, ChannelName, Digest, MarketplaceName, PluginName, PublicUrl, Version};
+use crate::model::{CatalogName, ChannelName, Digest, MarketplaceName, PluginName, PublicUrl, Version, json_text};
 use crate::registry::edit::Edit;
-use crate::store::json_text;
 use crate::{Code, Result};
 
 /// More than all that a catalog holds besides its entries and renames.

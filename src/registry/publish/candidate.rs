@@ -8,11 +8,12 @@ use plugdepot_inspector::{Inspection, claims, inspect};
 use plugdepot_loader::{LeftOut, Loader, MANIFEST_PATH, Plugin};
 
 use super::changelog;
-use crate::model::{Dependency, Digest, Finding, PluginName, Version, text};
+use crate::model::{Dependency, Digest, Finding, PluginName, Version, json_text, text};
 use crate::registry::git_objects::Commit;
-use crate::registry::release_detail::{Contents, display_text};
+use crate::registry::release_detail::Contents;
 use crate::registry::search::document_words;
-use crate::store::{ArchiveHashes, Reservation, json_text};
+use crate::registry::user_text::display_text;
+use crate::store::{ArchiveHashes, Reservation};
 use crate::{Code, Error, Result};
 
 /// A valid plugin with a name and version that can be published.
@@ -48,7 +49,7 @@ impl Candidate {
     pub fn prepare(loader: &Loader, zip: Bytes, room: Reservation) -> Result<Self> {
         let report = loader.load_zip(&zip);
         drop(zip);
-        let mut findings: Vec<_> = report.findings.iter().map(Finding::from).collect();
+        let mut findings = Finding::all_in(&report);
         if report.errors().any(|finding| finding.code.exceeds_limit()) {
             return Err(refusal(Code::TooLarge, findings));
         }

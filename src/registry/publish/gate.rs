@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use plugdepot_inspector::{Severity, inspect, is_text_only_change};
+use plugdepot_inspector::{Severity, is_text_only_change};
 use sqlx::query_scalar;
 
 use super::candidate::Candidate;
 use crate::Result;
 use crate::model::{Approval, Marketplace, ReviewPolicy, Version};
 use crate::registry::baseline::baseline;
-use crate::registry::release_files::{stored_files, stored_plugin};
+use crate::registry::release_files::{inspected, stored_files};
 use crate::registry::{JudgedConcern, Registry};
 
 pub(super) struct Gate<'a> {
@@ -52,7 +52,7 @@ impl Gate<'_> {
         match self.policy {
             _ if self.imported => Waits("imports wait for a reviewer"),
             Never => Live(Approval::Automatic),
-            _ if self.concerns.iter().any(|concern| concern.is_open(Severity::High)) => {
+            _ if self.concerns.iter().any(|concern| concern.is_open_at(Severity::High)) => {
                 Waits("it has a new high concern, which needs an explicit decision")
             }
             Always => Waits("every upload here needs a reviewer other than its submitter"),
@@ -90,8 +90,8 @@ impl Registry {
         // The cores bound this work instead.
         let (zip, new) = (self.store.archives.read(baseline.archive).await?, new.clone());
         let compare = move || {
-            let old = stored_plugin(stored_files(&zip)?)?;
-            let text_only = is_text_only_change((&old, &inspect(&old)), (&new.plugin, &new.inspection));
+            let (old, found) = inspected(stored_files(&zip)?)?;
+            let text_only = is_text_only_change((&old, &found), (&new.plugin, &new.inspection));
             Ok(text_only.then_some(baseline.version))
         };
         self.compute(compare).await?

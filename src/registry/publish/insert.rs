@@ -12,10 +12,10 @@ use super::candidate::Candidate;
 use super::gate::Passage;
 use crate::Result;
 use crate::access::Principal;
-use crate::model::{Approval, ChannelName, Provenance, ReleaseState, Upstream, Version, text};
+use crate::model::{Approval, ChannelName, Provenance, ReleaseState, Upstream, Version, json_text, text};
 use crate::registry::approve::is_a_persons;
 use crate::registry::lookup::{FoundPlugin, FoundRelease};
-use crate::store::{ArchiveRef, column, json_text};
+use crate::store::{ArchiveRef, column};
 
 pub(super) async fn reports(db: &mut PgConnection, archives: &[ArchiveRef], candidates: &[&Candidate]) -> Result<()> {
     query!(

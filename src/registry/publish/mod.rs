@@ -21,7 +21,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use self::candidate::Candidate;
 pub(super) use self::queue::Queues;
-use super::edit::prose;
+use super::user_text::prose;
 use super::{JudgedConcern, Registry, Release};
 use crate::access::Caller;
 use crate::model::{ChannelName, Digest, Finding, Label, MarketplaceName, Upstream, Version};

@@ -8,9 +8,8 @@ use sqlx::query;
 
 use super::{WebhookEvent, WebhookFormat};
 use crate::Result;
-use crate::model::{Digest, MarketplaceName, PluginName, UserName, Version};
+use crate::model::{Digest, MarketplaceName, PluginName, UserName, Version, json_text};
 use crate::registry::edit::{Edit, News};
-use crate::store::json_text;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Payload {
@@ -31,7 +30,7 @@ impl Edit<'_> {
             let path = release.path();
             events.push(event);
             payloads.push(json_text(&Payload {
-                url: self.registry.access.url.release_page(&path),
+                url: format!("{}{}", self.registry.access.url, path.page()),
                 marketplace: path.marketplace,
                 plugin: path.plugin,
                 version: path.version,

@@ -8,7 +8,6 @@ use crate::Result;
 use crate::access::Caller;
 use crate::model::Marketplace;
 use crate::registry::NewMarketplace;
-use crate::web::show::Located;
 use crate::web::{App, Form, Frame, Routes, render};
 
 pub fn routes() -> Routes {

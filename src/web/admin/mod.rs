@@ -12,11 +12,10 @@ mod webhooks;
 use axum::response::Response;
 
 use super::frame::{Done, Tab};
-use super::show::Located;
 use super::{Frame, Routes};
 use crate::Result;
 use crate::http::Path;
-use crate::model::MarketplacePath;
+use crate::model::{MarketplaceName, MarketplacePath};
 
 const ADMIN: &str = "/m/{marketplace}/admin";
 
@@ -56,14 +55,14 @@ impl Frame {
             ("Webhooks", "/webhooks", true),
             ("Audit log", "/audit", true),
         ];
-        self.tabs(&tab_path(&MarketplacePath { marketplace: marketplace.name.clone() }, ""), &tabs)
+        self.tabs(&tab_path(&marketplace.name, ""), &tabs)
     }
 
     fn back_to_tab(&self, done: Done, at: &MarketplacePath, tab: &str) -> Result<Response> {
-        Ok(self.after(done, tab_path(at, tab)))
+        Ok(self.after(done, tab_path(&at.marketplace, tab)))
     }
 }
 
-fn tab_path(at: &MarketplacePath, tab: &str) -> String {
-    format!("{}/admin{tab}", at.marketplace.page())
+fn tab_path(marketplace: &MarketplaceName, tab: &str) -> String {
+    format!("{}/admin{tab}", marketplace.page())
 }

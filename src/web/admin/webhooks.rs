@@ -42,7 +42,7 @@ async fn list(app: App, caller: Caller, frame: Frame, Path(at): At, Query(paging
 async fn create(app: App, caller: Caller, frame: Frame, Path(at): At, Form(new): Form<NewWebhook>) -> Result<Response> {
     let created = app.create_webhook(&caller, &at.marketplace, new).await?;
     let advice = "The receiver verifies each message with it, as Standard Webhooks specifies.";
-    let back = tab_path(&at, "/webhooks");
+    let back = tab_path(&at.marketplace, "/webhooks");
     render(Reveal { frame, title: "Signing secret", advice, secret: created.secret.expose(), back })
 }
 

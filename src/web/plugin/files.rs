@@ -16,7 +16,7 @@ use crate::http::Path;
 use crate::model::{Digest, ReleasePath};
 use crate::registry::FileEntry;
 use crate::store::{Cache, Epoch};
-use crate::web::show::{self, Count, Located, Written};
+use crate::web::show::{self, Count, Written};
 use crate::web::text::Source;
 use crate::web::{App, CACHE_BYTES, Frame, RELEASE, Routes, render};
 use crate::{Code, Error, Result};

@@ -13,7 +13,7 @@ use crate::model::{ChannelName, Grantee, Label, Page, Paging, PluginPath, Releas
 use crate::registry::{Downloader, Pin, PluginPatch, Rename, Transfer, Waiver};
 use crate::web::form::list;
 use crate::web::frame::Done;
-use crate::web::show::{Located, Moment};
+use crate::web::show::Moment;
 use crate::web::{App, Form, Frame, PLUGIN, Routes, render};
 
 pub fn routes() -> Routes {

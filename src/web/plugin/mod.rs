@@ -7,10 +7,9 @@ mod overview;
 mod versions;
 
 use super::frame::Tab;
-use super::show::Located;
 use super::{Frame, Routes};
 use crate::access::Caller;
-use crate::model::{Paging, PluginPath, ReleasePath, Version};
+use crate::model::{Paging, PluginPath, ReleasePath, ReleaseState, Version};
 use crate::registry::{Plugin, Registry, ReleaseDetail};
 use crate::{Error, Result};
 
@@ -54,9 +53,7 @@ impl Shown {
 
     /// Where the caller can download the zip, if they can.
     pub fn archive(&self) -> Option<String> {
-        let (release, ReleasePath { marketplace, plugin, version }) = (&self.detail.release, &self.path);
-        let shelf = if release.state.is_released() { "archives" } else { "submissions" };
-        let gone = release.purged || release.state == crate::model::ReleaseState::Revoked;
-        (!gone).then(|| format!("{}/{shelf}/{plugin}/{version}.zip", marketplace.page()))
+        let release = &self.detail.release;
+        (!release.purged && release.state != ReleaseState::Revoked).then(|| release.zip_path())
     }
 }

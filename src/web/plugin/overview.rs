@@ -20,7 +20,7 @@ use crate::model::connect::Agent;
 use crate::model::{CatalogName, Dependency, Page, Paging, PluginPath, ReleaseState, Version, text};
 use crate::registry::{Dependant, PluginDownloads};
 use crate::store::{Cache, Epoch, Weigh};
-use crate::web::show::{self, Count, Located, Moment, Written};
+use crate::web::show::{self, Count, Moment, Written};
 use crate::web::text::Markdown;
 use crate::web::{App, CACHE_BYTES, Frame, PLUGIN, Routes, render};
 

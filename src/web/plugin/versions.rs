@@ -8,7 +8,7 @@ use crate::access::Caller;
 use crate::http::{Path, Query};
 use crate::model::{Page, Paging, PluginPath};
 use crate::registry::Release;
-use crate::web::show::{self, Located, Moment, Written};
+use crate::web::show::{self, Moment, Written};
 use crate::web::{App, Frame, PLUGIN, Routes, render};
 
 pub fn routes() -> Routes {

@@ -10,7 +10,7 @@ use crate::model::{ReleasePath, ReleaseState};
 use crate::registry::{Comment, NewLink, NewWaiver, Promotion, Verdict};
 use crate::web::frame::Done;
 use crate::web::reveal::Reveal;
-use crate::web::show::{Located, Moment};
+use crate::web::show::Moment;
 use crate::web::{App, Form, Frame, RELEASE, Routes, render};
 
 pub fn routes() -> Routes {

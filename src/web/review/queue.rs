@@ -8,7 +8,7 @@ use crate::http::{Path, Query};
 use crate::model::{MarketplaceName, MarketplacePath, Page, Paging, ReleaseState};
 use crate::registry::{Submission, SubmissionFilter};
 use crate::web::frame::Tab;
-use crate::web::show::{Count, Located, Moment};
+use crate::web::show::{Count, Moment};
 use crate::web::{App, Frame, MARKETPLACE, Routes, render};
 
 #[derive(Clone, Copy, PartialEq)]

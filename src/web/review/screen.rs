@@ -14,11 +14,11 @@ use super::files::{ChangedFiles, html_size};
 use crate::Result;
 use crate::access::Caller;
 use crate::http::{Path, Query};
-use crate::model::{ChannelName, Page, Paging, ReleasePath, ReleaseState, Version};
+use crate::model::{ChannelName, Page, Paging, ReleasePath, ReleaseState, Version, json_text};
 use crate::registry::{HistoryEntry, JudgedConcern, Release, ReleaseDiff};
-use crate::store::{Cache, Topic, Weigh, json_text};
+use crate::store::{Cache, Topic, Weigh};
 use crate::web::plugin::Shown;
-use crate::web::show::{self, Count, Located, Moment, Written};
+use crate::web::show::{self, Count, Moment, Written};
 use crate::web::{App, CACHE_BYTES, Form, Frame, RELEASE, Routes, render};
 
 /// By the release's id and the version that was asked for. What it is compared with by default can change.
@@ -64,7 +64,7 @@ impl Screen<'_> {
     }
 
     fn high_concerns(&self) -> usize {
-        self.open.iter().filter(|judged| judged.is_open(Severity::High)).count()
+        self.open.iter().filter(|judged| judged.is_open_at(Severity::High)).count()
     }
 
     /// What a reviewer has to acknowledge before they can approve. Empty where nothing is at stake.
@@ -120,7 +120,7 @@ async fn screen(
     };
     let others = app.releases(&caller, &at.plugin_path(), Paging::default()).await?.items.into_iter();
     let others = others.filter(|other| other.id != release.id && !other.purged).map(|other| other.version).collect();
-    let (open, settled) = concerns.iter().partition(|judged| judged.new && judged.waiver.is_none());
+    let (open, settled) = concerns.iter().partition(|judged| judged.is_open());
     render(Screen {
         frame,
         shown: &shown,

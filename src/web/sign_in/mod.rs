@@ -9,19 +9,17 @@ mod sso;
 
 use std::sync::Arc;
 
-use axum::extract::{FromRequestParts, State};
+use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde::{Deserialize, Serialize};
 
-use super::Routes;
+use super::{App, Routes};
 use crate::access::Secret;
 use crate::http::{Cause, require_same_origin};
 use crate::registry::Registry;
 use crate::{Error, Result};
-
-type App = State<Arc<Registry>>;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -78,6 +76,5 @@ fn confirmed(password: Secret, again: &Secret) -> Result<Secret> {
 
 /// Shows a form again, with what went wrong.
 fn again(error: Error, form: impl FnOnce(String) -> Result<Response>) -> Result<Response> {
-    let cause = error.cause.is_some().then(|| axum::Extension(Cause(error.chain())));
-    Ok((error.code.status(), cause, form(error.detail)?).into_response())
+    Ok((error.code.status(), Cause::of(&error), form(error.detail)?).into_response())
 }

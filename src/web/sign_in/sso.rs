@@ -14,7 +14,7 @@ use crate::Result;
 use crate::access::Secret;
 use crate::access::sign_in::{SsoAnswer, SsoAttempt};
 use crate::http::Path;
-use crate::store::json_text;
+use crate::model::json_text;
 use crate::web::{Form, Frame, render};
 
 const TIME_AT_PROVIDER: Duration = Duration::from_secs(15 * 60);

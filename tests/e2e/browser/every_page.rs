@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::chromium::Chromium;
-use super::site::{MARKUP, PAGES, furnish, marked};
+use crate::support::pages::{MARKUP, PAGES, furnish, marked};
 use crate::support::{ADMIN_TOKEN, Server};
 
 /// The pages that answer a form: where the form is, its button, and the answer's own words.
@@ -32,6 +32,18 @@ fn audit_every_page(width: u32, scheme: &str) {
     };
     browser.open("/login");
     audit("/login");
+    browser.open_invite(&server, "ada", "reader");
+    audit("an invite");
+    browser.accept_invite();
+    let login = server.anonymous().post("/api/v1/device-logins", json!({ "name": MARKUP, "scopes": ["read"] })).json();
+    let approval = format!("/login/device?code={}", login["user_code"].as_str().unwrap());
+    for (page, words) in [("/account/password", "Current password"), ("/login/device", "Continue"), (&approval, "Deny")]
+    {
+        browser.open(page);
+        browser.sees(words);
+        audit(page);
+    }
+
     browser.devtools("Network.setCookie", json!({ "url": server.url, "name": "plugdepot", "value": ADMIN_TOKEN }));
     for page in PAGES {
         browser.open(page);

@@ -2,22 +2,10 @@ use fantoccini::key::Key;
 use serde_json::json;
 
 use super::chromium::Chromium;
+use crate::support::browser::PASSWORD;
 use crate::support::{Plugin, Server, assert_contains};
 
-const PASSWORD: &str = "seven geese cross a frozen lake";
-
 impl Chromium {
-    /// Opens the invite of a new member, which leaves them signed in.
-    fn join(&self, server: &Server, name: &str, role: &str) {
-        let admin = server.admin();
-        admin.post("/api/v1/users", json!({ "name": name, "kind": "person" })).expect(201);
-        admin.put(&format!("/members/{name}"), json!({ "role": role })).expect(200);
-        let invite = admin.post(&format!("/api/v1/users/{name}/invite"), json!({})).expect(201).json();
-        self.open(invite["url"].as_str().unwrap().strip_prefix(&server.url).unwrap());
-        self.fill("password", &format!("{PASSWORD}{}{PASSWORD}{}", &*Key::Tab, &*Key::Enter));
-        self.sees("Marketplaces");
-    }
-
     fn change_user(&self, from: &str, to: &str) {
         self.click(from);
         self.click("Sign out");
@@ -27,13 +15,6 @@ impl Chromium {
         self.click("Sign in");
         self.sees("Marketplaces");
         self.click("team");
-    }
-
-    pub fn upload(&self, plugin: &Plugin) {
-        let zip = self.home.join("plugin.zip");
-        std::fs::write(&zip, plugin.zip()).unwrap();
-        self.fill("file", zip.to_str().unwrap());
-        self.click("Upload");
     }
 }
 
@@ -107,7 +88,7 @@ fn an_upload_asks_for_a_missing_name_and_version() {
     let browser = Chromium::start(&server.url);
     browser.join(&server, "rita", "reviewer");
     browser.open("/m/team/publish");
-    browser.upload(&Plugin::new("unused", "1.0.0").without(".claude-plugin/plugin.json"));
+    browser.upload(&Plugin::new("unused", "1.0.0").without(plugdepot_loader::MANIFEST_PATH));
     browser.sees("Not published.");
     browser.press(&format!("bare{}0.1.0{}", &*Key::Tab, &*Key::Enter));
     browser.sees("bare 0.1.0 is published");

@@ -3,5 +3,4 @@
 mod chromium;
 mod every_page;
 mod journey;
-#[path = "../../service/pages/site.rs"]
-mod site;
+mod steps;

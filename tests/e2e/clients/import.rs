@@ -2,13 +2,12 @@
 
 use std::fs;
 
+use plugdepot_loader::MANIFEST_PATH;
 use serde_json::{Value, json};
 
 use super::machine::Machine;
 use super::site::Site;
 use crate::support::{Plugin, Tree};
-
-const MANIFEST: &str = ".claude-plugin/plugin.json";
 
 fn logging(event: &str, word: &str) -> Value {
     json!({ event: [{ "hooks": [{ "type": "command", "command": format!("echo {word} >> ran") }] }] })
@@ -62,8 +61,8 @@ fn entries_are_merged_as_the_client_merges_them() {
         declaring.under("declaring"),
         plugin("plain").under("plain"),
         plugin("both").under("both"),
-        plugin("loose").without(MANIFEST).under("loose"),
-        plugin("named").without(MANIFEST).under("named"),
+        plugin("loose").without(MANIFEST_PATH).under("loose"),
+        plugin("named").without(MANIFEST_PATH).under("named"),
     ];
     let catalog = json!({ "name": "old", "owner": { "name": "Tester" }, "plugins": entries });
     let marketplace = Plugin(plugins.into_iter().flat_map(|plugin| plugin.0).collect::<Tree>())

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use plugdepot::model::connect::Agent;
 use serde_json::Value;
 
 use super::site::{Site, testhost};
@@ -73,9 +74,17 @@ impl Machine {
 
     #[track_caller]
     pub fn update(&self, id: &str) {
-        let (plugin, catalog) = id.split_once('@').unwrap();
-        let agent = plugdepot::model::connect::Agent::ClaudeCode;
-        self.sh(&agent.update_command(&catalog.parse().unwrap(), &plugin.parse().unwrap())).success();
+        self.update_with(Agent::ClaudeCode, id);
+    }
+
+    #[track_caller]
+    pub fn update_with(&self, agent: Agent, id: &str) {
+        let (program, (_, catalog)) = (agent.program(), id.split_once('@').unwrap());
+        let script = match agent {
+            Agent::Codex => format!("{program} plugin marketplace upgrade {catalog}"),
+            _ => format!("{program} plugin marketplace update {catalog} && {program} plugin update {id}"),
+        };
+        self.sh(&script).success();
     }
 
     /// Starts a session that calls no model, and returns what it loaded.

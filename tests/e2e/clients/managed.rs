@@ -33,6 +33,7 @@ fn the_settings_install_what_is_required_and_block_the_rest() {
     machine.login(&site, &site.person("ada", "reader"));
 
     assert_contains(&machine.session("")["slash_commands"].to_string(), "hello:greet");
+    assert_contains(&machine.sh("claude plugin --help").success(), "disable");
     let _ = machine.sh("claude plugin disable hello@team");
     assert_contains(&machine.session("")["slash_commands"].to_string(), "hello:greet");
     // It is in `plugin list` from the second session on.

@@ -24,6 +24,6 @@ fn install_and_update(site: &Site, agent: Agent, folder: fn(&str) -> String) {
     assert_same_files(&machine.home.join(&folder("1.0.0")), &first);
 
     site.admin().publish(&second);
-    machine.sh(&agent.update_command(&catalog, &name)).success();
+    machine.update_with(agent, "hello@team--beta");
     assert_same_files(&machine.home.join(&folder("1.1.0")), &second);
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::browser::Browser;
+use crate::support::browser::Browser;
 use crate::support::{Database, Home, Process, Reply, Server, eventually};
 
 pub const URL: &str = "https://plugins.example/sub";

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::browser::{Browser, audited};
 use super::provider::Provider;
+use crate::support::browser::{Browser, audited};
 use crate::support::{Api, Database, Server, assert_contains, eventually};
 
 /// The provider gives a refresh token only where it is asked for consent.

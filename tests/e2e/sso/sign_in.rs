@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::browser::{Browser, PASSWORD, audited, invite};
 use super::provider::{CLIENT_SECRET, Provider, URL};
+use crate::support::browser::{Browser, PASSWORD, audited, invite};
 use crate::support::{Database, Server, assert_contains};
 
 fn start() -> (Provider, Server) {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{CATALOG, MANIFEST, import, manifest, relative, stored, write};
+use super::{CATALOG, MANIFEST_PATH, import, manifest, relative, stored, write};
 use crate::support::{Plugin, Server, Tree, assert_contains};
 
 #[test]
@@ -34,7 +34,7 @@ fn a_manifest_keeps_its_own_values_and_its_layout() {
         "mcpServers": { "ignored": { "command": "x" } },
     });
     let conflicting = json!({ "name": "conflicting", "source": "./p", "strict": false, "skills": ["./skills"] });
-    write(&server, json!([entry, conflicting]), &[("p", &Plugin::new("inner", "1.0.0").file(MANIFEST, text))]);
+    write(&server, json!([entry, conflicting]), &[("p", &Plugin::new("inner", "1.0.0").file(MANIFEST_PATH, text))]);
 
     let report = import(&server, "old");
     report.assert_reason("conflicting", "failed", "strict: false");
@@ -42,7 +42,7 @@ fn a_manifest_keeps_its_own_values_and_its_layout() {
         assert_contains(&report.entry("outer")["edits"].to_string(), edit);
     }
     let edited = text.replace("inner", "outer").replace("@old\"]", "\"],\n    \"license\": \"MIT\"");
-    assert_eq!(String::from_utf8_lossy(&stored(&server, "outer@1.0.0").0[MANIFEST].0), edited);
+    assert_eq!(String::from_utf8_lossy(&stored(&server, "outer@1.0.0").0[MANIFEST_PATH].0), edited);
 }
 
 #[test]

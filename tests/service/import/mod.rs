@@ -9,11 +9,11 @@ mod web;
 
 use std::fs;
 
+use plugdepot_loader::MANIFEST_PATH;
 use serde_json::{Value, json};
 
 use crate::support::{Api, Plugin, Server, Tree};
 
-const MANIFEST: &str = ".claude-plugin/plugin.json";
 const CATALOG: &str = ".claude-plugin/marketplace.json";
 
 fn catalog(entries: Value) -> String {
@@ -91,5 +91,5 @@ fn stored(server: &Server, release: &str) -> Plugin {
 }
 
 fn manifest(plugin: &Plugin) -> Value {
-    serde_json::from_slice(&plugin.0[MANIFEST].0).unwrap()
+    serde_json::from_slice(&plugin.0[MANIFEST_PATH].0).unwrap()
 }

@@ -56,7 +56,7 @@ fn a_remote_catalog_names_no_option_command_or_local_path() {
         (json!({ "source": "git-subdir", "url": "acme/hello", "path": "../.." }), "leads out"),
         (json!({ "source": "archive", "url": "file:///a.zip" }), "not an https URL"),
         (json!({ "source": "archive", "url": other_host }), "not an https URL"),
-        (json!({ "source": "archive", "url": format!("{}/redirect?{other_host}", web.url) }), "not https"),
+        (json!({ "source": "archive", "url": web.redirect_to(&other_host) }), "not https"),
     ];
     let entries =
         sources.iter().enumerate().map(|(n, (source, _))| json!({ "name": format!("p{n}"), "source": source }));

@@ -3,50 +3,36 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use axum::extract::Request;
-use axum::http::StatusCode;
-use axum::response::{IntoResponse, Redirect};
-use tokio::net::TcpListener;
+use crate::support::StandIn;
 
-use crate::support::block_on;
-
-#[derive(Clone)]
 pub struct Web {
-    pub url: String,
+    server: StandIn,
     files: Arc<Mutex<HashMap<String, Vec<u8>>>>,
-    heard: Arc<Mutex<String>>,
 }
 
 impl Web {
-    /// `/redirect?URL` redirects.
     pub fn start() -> Self {
-        block_on(async {
-            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-            let url = format!("http://{}", listener.local_addr().unwrap());
-            let web = Self { url, files: Arc::default(), heard: Arc::default() };
-            let this = web.clone();
-            let answer = async move |request: Request| {
-                *this.heard.lock().unwrap() += &format!("{} {:?}\n", request.uri(), request.headers());
-                match (request.uri().path(), request.uri().query()) {
-                    ("/redirect", Some(to)) => Redirect::to(to).into_response(),
-                    (path, _) => {
-                        this.files.lock().unwrap().get(path).cloned().ok_or(StatusCode::NOT_FOUND).into_response()
-                    }
-                }
-            };
-            tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
-            web
-        })
+        let files = Arc::new(Mutex::new(HashMap::<_, Vec<u8>>::new()));
+        let served = files.clone();
+        let server = StandIn::start(move |request| match served.lock().unwrap().get(&request.path) {
+            Some(body) => (200, body.clone()),
+            None => (if request.path == "/redirect" { 303 } else { 404 }, Vec::new()),
+        });
+        Self { server, files }
     }
 
     /// Returns its URL.
     pub fn serve(&self, path: &str, body: impl Into<Vec<u8>>) -> String {
         self.files.lock().unwrap().insert(path.to_owned(), body.into());
-        format!("{}{path}", self.url)
+        format!("{}{path}", self.server.url)
     }
 
-    /// The path and headers of every request.
+    pub fn redirect_to(&self, url: &str) -> String {
+        format!("{}/redirect?{url}", self.server.url)
+    }
+
+    /// All of every request.
     pub fn heard(&self) -> String {
-        self.heard.lock().unwrap().clone()
+        self.server.requests().iter().map(|request| format!("{request:?}")).collect()
     }
 }

@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::site::{PAGES, furnish};
 use super::{attributes, page};
+use crate::support::pages::{PAGES, furnish};
 use crate::support::{Plugin, Server, assert_contains, fake_secret, noise};
 
 const RELEASES: &str = "/m/team/plugins/hello/releases";

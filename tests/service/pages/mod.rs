@@ -3,7 +3,6 @@
 mod content;
 mod forms;
 mod rights;
-mod site;
 
 use reqwest::Method;
 

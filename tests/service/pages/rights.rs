@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::site::{PAGES, furnish};
 use super::{page, submit};
+use crate::support::pages::{PAGES, furnish};
 use crate::support::{Server, assert_contains};
 
 #[test]

@@ -5,8 +5,8 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::browser::{Browser, PASSWORD};
 use super::person;
+use crate::support::browser::{Browser, PASSWORD};
 use crate::support::{ADMIN_TOKEN, Home, Outcome, Run, Server, assert_contains, race};
 
 const SAVED: &str = ".config/plugdepot/credentials.json";

@@ -3,8 +3,8 @@ use std::os::unix::fs::MetadataExt;
 
 use serde_json::json;
 
-use super::browser::{Browser, PASSWORD, audited, invite};
 use super::person;
+use crate::support::browser::{Browser, PASSWORD, audited, invite};
 use crate::support::{Run, Server, assert_contains, race};
 
 #[test]

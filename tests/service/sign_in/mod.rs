@@ -1,4 +1,3 @@
-mod browser;
 mod device;
 mod invites;
 mod issuer;
@@ -8,8 +7,8 @@ mod trusted_publishing;
 
 use serde_json::json;
 
-use self::browser::{Browser, PASSWORD, invite};
 use crate::support::Server;
+use crate::support::browser::{Browser, PASSWORD, invite};
 
 /// A new person with this role in `team`, signed in through an invite.
 fn person(server: &Server, name: &str, role: &str) -> Browser {

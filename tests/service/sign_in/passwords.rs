@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::browser::{Browser, PASSWORD, invite};
 use super::person;
+use crate::support::browser::{Browser, PASSWORD, invite};
 use crate::support::{Database, Server, assert_contains, race};
 
 /// Stops the buckets from leaking, so that a slow machine counts as a fast one does.

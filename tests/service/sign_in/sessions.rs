@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::browser::PASSWORD;
 use super::person;
+use crate::support::browser::PASSWORD;
 use crate::support::{Plugin, Server, assert_contains, eventually};
 
 #[test]

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use jsonwebtoken::{Algorithm, EncodingKey, get_current_timestamp};
 use serde_json::{Value, json};
 
-use super::browser::audited;
 use super::issuer::{COMMIT, Issuer, RUNNER_TOKEN, new_key, sign, sign_with, with};
+use crate::support::browser::audited;
 use crate::support::{Api, Plugin, Reply, Run, Server, assert_contains, race};
 
 const RULES: &str = "/api/v1/marketplaces/team/trusted-publishers";

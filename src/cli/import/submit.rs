@@ -11,7 +11,7 @@ use super::outcome::{Outcome, Status};
 use super::version::Series;
 use crate::Code;
 use crate::cli::client::{Client, has_code};
-use crate::cli::connect::document::Document;
+use crate::cli::document::Document;
 use crate::cli::publish::upload;
 use crate::model::{Digest, PluginName, Version, text};
 use crate::registry::{Plugin, PluginPatch, Release, UploadOptions};
@@ -85,9 +85,8 @@ fn remark(version: &Version, source: &str, releases: &[Release]) -> Option<Strin
 }
 
 async fn categorise(client: &Client, name: &PluginName, entry: &Map<String, Value>) -> Result<()> {
-    const MAX_TAGS: usize = 10;
     let mut patch = PluginPatch::deserialize(json!({ "category": entry.get("category"), "tags": entry.get("tags") }))?;
-    patch.tags.iter_mut().for_each(|tags| tags.truncate(MAX_TAGS));
+    patch.tags.iter_mut().for_each(|tags| tags.truncate(PluginPatch::MAX_TAGS));
     if patch.category.is_some() || patch.tags.is_some() {
         client.patch::<Plugin>(&client.plugin_path(name, ""), &patch).await?;
     }

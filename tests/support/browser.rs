@@ -1,5 +1,4 @@
 //! As much of a browser as forms need: cookies, and the word that a request comes from the page itself.
-#![allow(dead_code, reason = "each test binary uses a part of this")]
 
 use std::collections::BTreeMap;
 
@@ -7,7 +6,7 @@ use cookie::Cookie;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Api, Reply, Server};
+use super::{Api, Reply, Server};
 
 pub const PASSWORD: &str = "correct horse battery";
 

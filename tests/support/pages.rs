@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Api, Plugin};
+use super::{Api, Plugin};
 
 /// Breaks out of text, of a text area and of either kind of attribute, unless it is escaped.
 pub const MARKUP: &str = r#""'></textarea><img id=planted src=x>"#;

@@ -6,9 +6,9 @@ use plugdepot_loader::{Files, MANIFEST_PATH};
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use super::catalog::CATALOG_PATH;
 use super::tree::split;
-use crate::cli::connect::document::Document;
+use crate::cli::document::Document;
+use crate::registry::catalog::CATALOG_PATH;
 
 /// The manifest's own value comes first.
 const METADATA: [&str; 8] =

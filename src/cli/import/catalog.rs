@@ -14,12 +14,9 @@ use super::merge::merge;
 use super::remote::{GitUrl, Origin, without_secrets};
 use super::source::{Fetched, Place, Source};
 use super::tree::{Folder, Node};
-use crate::cli::connect::document::Document;
+use crate::cli::document::Document;
 use crate::model::{Label, PluginName, text};
-
-pub const CATALOG_PATH: &str = ".claude-plugin/marketplace.json";
-/// As much as Claude Code takes.
-const MAX_BYTES: u64 = 5 << 20;
+use crate::registry::catalog::{CATALOG_PATH, MAX_BYTES};
 
 pub struct Catalog {
     json: Value,
@@ -66,7 +63,7 @@ impl Catalog {
 
     fn at_url(url: &Url) -> Result<Self> {
         let origin = Origin::Host(url.host_str().unwrap_or_default().to_owned());
-        let json = parse(&origin.download(url, <_>::default(), MAX_BYTES)?, &without_secrets(url))?;
+        let json = parse(&origin.download(url, <_>::default(), MAX_BYTES as u64)?, &without_secrets(url))?;
         Ok(Self { json, origin, home: None })
     }
 
@@ -94,7 +91,7 @@ impl Catalog {
         let name = format!("{file} in {}", home.name);
         let found = home.tree.resolve(file).with_context(|| format!("cannot read {name}"))?;
         let Some((path, Node::File { size, .. })) = found else { bail!("there is no {name}") };
-        ensure!(size <= MAX_BYTES, "{name} is larger than the 5 MiB that Claude Code takes");
+        ensure!(size <= MAX_BYTES as u64, "{name} is larger than the 5 MiB that Claude Code takes");
         Ok(Self { json: parse(&home.tree.read(&path)?, &name)?, origin, home: Some(Arc::new(home)) })
     }
 
