@@ -62,7 +62,7 @@ pub fn beside_registries() {
         |it| it.0,
         |it| round(it, 500, 0, CONNECTIONS),
     );
-    compare("Publish 5 MB, one at a time", &contestants, |it| it.0, |it| round(it, 12, 5_000_000, 1));
+    compare("Publish 5 MB, one at a time", &contestants, |it| it.0, |it| round(it, 30, 5_000_000, 1));
 }
 
 pub fn reads_under_uploads() {
