@@ -133,6 +133,7 @@ impl Registry {
             |registry| async move { registry.save_download_counts().await },
         );
         jobs.every(seconds(1), "webhooks", self, |registry| async move { registry.deliver_webhooks().await });
+        jobs.every(seconds(3600), "webhook log", self, |registry| async move { registry.prune_deliveries().await });
         jobs.every(seconds(60), "inspection", self, |registry| async move { registry.reinspect().await });
     }
 

@@ -72,6 +72,23 @@ fn a_redirect_is_a_failure_that_is_tried_again() {
 }
 
 #[test]
+fn the_log_forgets_only_what_is_old_and_finished() {
+    let (server, receiver) = (Server::start_with(LOOPBACK_ALLOWED), StandIn::start(|_| (204, Vec::new())));
+    server.admin().post("/webhooks", json!({ "url": receiver.url })).expect(201);
+    server.database.sql(
+        "INSERT INTO webhook_deliveries (webhook_id, event, payload, last_outcome, created_at, next_attempt_at)
+         SELECT 1, 'yanked', '{}', name, now() - days * interval '1 day', next
+         FROM (VALUES ('old', 31, NULL), ('recent', 29, NULL), ('waiting', 31, now() + interval '1 day'))
+             AS made (name, days, next)",
+    );
+
+    // Each job runs once as a server starts.
+    let _replica = server.replica();
+    eventually("one is gone", || (server.database.count("webhook_deliveries") < 3).then_some(()));
+    assert_eq!(server.database.sql("SELECT last_outcome FROM webhook_deliveries ORDER BY 1"), ["recent", "waiting"]);
+}
+
+#[test]
 fn loopback_is_out_of_reach_by_default() {
     let (server, receiver) = (Server::start(), StandIn::start(|_| (200, Vec::new())));
     let admin = server.admin();

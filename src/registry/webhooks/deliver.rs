@@ -89,6 +89,15 @@ impl Registry {
         }
     }
 
+    pub(in crate::registry) async fn prune_deliveries(&self) -> Result<()> {
+        query!(
+            "DELETE FROM webhook_deliveries WHERE next_attempt_at IS NULL AND created_at < now() - interval '30 days'"
+        )
+        .execute(&self.store.pool)
+        .await?;
+        Ok(())
+    }
+
     async fn attempt(&self, due: &Due) -> Result<()> {
         let answer = self.webhooks.send(due).await;
         let delivered = answer.as_ref().is_ok_and(|status| status.is_success());
