@@ -1,6 +1,6 @@
 use std::cell::LazyCell;
 
-use plugdepot_loader::invisible::{is_direction_control, is_tag, is_zero_width};
+use plugdepot_loader::invisible::{is_direction_control, is_invisible, is_tag, is_zero_width};
 use plugdepot_loader::path;
 
 use super::{Report, Rule};
@@ -86,7 +86,8 @@ fn run(survey: &Survey, report: &mut Report) {
 fn characters(passage: &Passage, report: &mut Report) {
     let mut offset = 0;
     for line in passage.text.split_inclusive('\n') {
-        if let Some((hidden, message)) = (!line.is_ascii()).then(|| hidden_in(line)).flatten() {
+        let may_hide = !line.is_ascii() && line.contains(|c: char| !c.is_ascii() && is_invisible(c));
+        if let Some((hidden, message)) = may_hide.then(|| hidden_in(line)).flatten() {
             report.content(Severity::High, passage.file, Some(passage.line(offset)), hidden.as_bytes(), message);
         }
         offset += line.len();
