@@ -46,15 +46,25 @@ impl<'a> Judge<'a> {
         plugin: &PluginName,
         concerns: &'a [Concern],
     ) -> Result<Self> {
-        let waivers = if concerns.is_empty() { Vec::new() } else { waivers_of(db, marketplace, &[plugin]).await? };
-        Ok(Self::new(&marketplace.settings, plugin, concerns, &waivers))
+        Ok(Self::load_all(db, marketplace, &[(plugin, concerns)]).await?.remove(0))
     }
 
-    /// `waivers` may hold those of other plugins too.
-    pub fn new(settings: &'a Settings, plugin: &PluginName, concerns: &'a [Concern], waivers: &[Waiver]) -> Self {
-        let key = plugin.key();
-        let own = waivers.iter().filter(|waiver| waiver.plugin_key == key);
-        Self { settings, concerns, waivers: own.map(|waiver| (waiver.fingerprint.clone(), waiver.clone())).collect() }
+    /// One for each plugin, in the order given, from at most one query.
+    pub async fn load_all(
+        db: &mut PgConnection,
+        marketplace: &'a Marketplace,
+        plugins: &[(&PluginName, &'a [Concern])],
+    ) -> Result<Vec<Self>> {
+        let concerned = plugins.iter().filter(|(_, concerns)| !concerns.is_empty());
+        let concerned: Vec<_> = concerned.map(|(plugin, _)| *plugin).collect();
+        let all = if concerned.is_empty() { Vec::new() } else { waivers_of(db, marketplace, &concerned).await? };
+        let judges = plugins.iter().map(|&(plugin, concerns)| {
+            let key = plugin.key();
+            let own = all.iter().filter(|waiver| waiver.plugin_key == key);
+            let waivers = own.map(|waiver| (waiver.fingerprint.clone(), waiver.clone())).collect();
+            Self { settings: &marketplace.settings, concerns, waivers }
+        });
+        Ok(judges.collect())
     }
 
     /// Leaves out the concerns whose rule is set to `allow`.

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::candidate::Candidate;
 use super::claim::Claim;
 use super::gate::{Gate, Passage};
 use super::insert::{self, NewRelease};
@@ -17,7 +16,6 @@ use crate::registry::concerns::Judge;
 use crate::registry::edit::{Edit, News};
 use crate::registry::lookup::FoundRelease;
 use crate::registry::releases::{release_by_id, releases_by_id};
-use crate::registry::waivers::waivers_of;
 use crate::registry::{JudgedConcern, Registry, Release, Unmet};
 use crate::store::{ArchiveHashes, column};
 use crate::{Code, Error, Result};
@@ -78,11 +76,10 @@ impl Registry {
         let nobody = Caller::ANONYMOUS;
         let mut edit = self.unlocked_edit(&nobody, &marketplace, readable).await?;
         let candidates = column(uploads, |upload| &*upload.candidate);
-        let waivers = waivers_of(&mut edit.db, &marketplace, &column(&candidates, |it| &it.name)).await?;
+        let concerns = column(&candidates, |it| (&it.name, &it.inspection.concerns[..]));
+        let judges = Judge::load_all(&mut edit.db, &marketplace, &concerns).await?;
         let mut admitted = Vec::new();
-        for (upload, sender) in uploads.iter().zip(&senders) {
-            let Candidate { name, inspection, .. } = &*upload.candidate;
-            let judge = Judge::new(&marketplace.settings, name, &inspection.concerns, &waivers);
+        for ((upload, sender), judge) in uploads.iter().zip(&senders).zip(judges) {
             let findings = policy::enforce(&upload.candidate, &marketplace.settings, &judge)?;
             admitted.push(Admitted { upload, sender, judge, findings });
         }
