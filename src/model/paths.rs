@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{MarketplaceName, PluginName, Version};
+use super::{CatalogName, MarketplaceName, PluginName, Version};
 
 #[derive(Debug, Clone, Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
@@ -31,6 +31,12 @@ pub struct ReleasePath {
 impl MarketplaceName {
     pub fn page(&self) -> String {
         format!("/m/{self}")
+    }
+}
+
+impl CatalogName {
+    pub fn archive_path(&self, plugin: &PluginName, version: &Version) -> impl fmt::Display {
+        fmt::from_fn(move |f| write!(f, "/m/{self}/archives/{plugin}/{version}.zip"))
     }
 }
 

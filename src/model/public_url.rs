@@ -55,7 +55,7 @@ impl PublicUrl {
     }
 
     pub fn archive(&self, catalog: &CatalogName, plugin: &PluginName, version: &Version) -> String {
-        format!("{self}/m/{catalog}/archives/{plugin}/{version}.zip")
+        format!("{self}{}", catalog.archive_path(plugin, version))
     }
 
     pub fn plugin_repository(&self, catalog: &CatalogName, plugin: &PluginName) -> String {

@@ -55,6 +55,15 @@ pub struct PluginPatch {
 
 impl PluginPatch {
     pub const MAX_TAGS: usize = 10;
+    const MAX_TAG_BYTES: usize = 64;
+
+    fn check_tags(&self) -> Result<()> {
+        let (tags, most, longest) = (self.tags.as_deref().unwrap_or_default(), Self::MAX_TAGS, Self::MAX_TAG_BYTES);
+        if tags.len() > most || tags.iter().any(|tag| tag.as_str().len() > longest) {
+            return Err(Error::invalid(format!("a plugin has at most {most} tags, each of at most {longest} bytes")));
+        }
+        Ok(())
+    }
 }
 
 impl Registry {
@@ -102,13 +111,7 @@ impl Registry {
 
     pub async fn update_plugin(&self, caller: &Caller, path: &PluginPath, patch: PluginPatch) -> Result<Plugin> {
         let plugin = self.plugin_to(Action::Administer, caller, path).await?;
-        if patch
-            .tags
-            .as_ref()
-            .is_some_and(|tags| tags.len() > PluginPatch::MAX_TAGS || tags.iter().any(|tag| tag.as_str().len() > 64))
-        {
-            return Err(Error::invalid("a plugin has at most 10 tags, each of at most 64 bytes"));
-        }
+        patch.check_tags()?;
         let category = bounded("category", patch.category.as_deref(), 64)?;
         let deprecation = bounded("deprecation notice", patch.deprecation.as_deref(), 200)?;
         let mut edit = self.edit(caller, &plugin.marketplace).await?;

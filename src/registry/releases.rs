@@ -7,8 +7,8 @@ use super::Registry;
 use crate::Result;
 use crate::access::{Action, Caller};
 use crate::model::{
-    Approval, ChannelName, Dependency, Digest, MarketplaceName, Page, Paging, PluginName, PluginPath, Provenance,
-    ReleasePath, ReleaseState, Upstream, UserName, Version,
+    Approval, CatalogName, ChannelName, Dependency, Digest, MarketplaceName, Page, Paging, PluginName, PluginPath,
+    Provenance, ReleasePath, ReleaseState, Upstream, UserName, Version,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -46,8 +46,11 @@ impl Release {
 
     /// Where its zip is, below the public URL. Until it is released, that is for its owners and reviewers only.
     pub fn zip_path(&self) -> String {
-        let shelf = if self.state.is_released() { "archives" } else { "submissions" };
-        format!("/m/{}/{shelf}/{}/{}.zip", self.marketplace, self.plugin, self.version)
+        let Self { marketplace, plugin, version, .. } = self;
+        match self.state.is_released() {
+            true => CatalogName::stable(marketplace).archive_path(plugin, version).to_string(),
+            false => format!("/m/{marketplace}/submissions/{plugin}/{version}.zip"),
+        }
     }
 }
 
